@@ -1,0 +1,1 @@
+"""Encoders, forecasters, rankers and their evaluation: arrays and frames in and out."""

@@ -1,0 +1,1 @@
+"""The record of runs, and clearing out what is no longer needed."""

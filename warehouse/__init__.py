@@ -1,0 +1,1 @@
+"""The DuckDB warehouse: schema, writing, publishing, the calendar and the model registry."""
