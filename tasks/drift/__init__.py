@@ -1,0 +1,1 @@
+"""Watches feeds, markets and models, and raises one alert for each incident."""
