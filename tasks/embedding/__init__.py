@@ -1,0 +1,1 @@
+"""Encodes stored texts once each, and keeps the vectors as immutable Parquet files."""
