@@ -8,17 +8,19 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from flows import clock
 from models.errors import UserError
 from tasks.drift.settings import DriftSettings
 from tasks.embedding.settings import EncoderSettings
 from tasks.forecasting.settings import ForecastSettings
 from tasks.housekeeping.settings import HousekeepingSettings
-from tasks.market import MarketSettings
+from tasks.market import MarketSettings, sync_market
 from tasks.ranking.settings import RankingSettings
 from tasks.sources.settings import SourceSettings
 from tasks.step import Section
 from warehouse.files import atomic_path
 from warehouse.home import Home
+from warehouse.store import Warehouse
 
 PREAMBLE = """\
 # Settings of this newstape home. A line that is commented out shows the default.
@@ -57,7 +59,13 @@ def parse_settings(values: Mapping[str, Any], origin: str) -> Settings:
         raise UserError(f"Correct {origin}. {faults}") from None
 
 
-def write_settings(home: Home, settings: Settings) -> None:
+def create_home(home: Home, settings: Settings) -> None:
+    if home.settings.exists():
+        raise UserError(f"{home.settings} exists already. Edit it, or choose another --home.")
+    wh = Warehouse(home)
+    sync_market(wh, settings.market, clock.now())
+    wh.publish()
+    home.inbox.mkdir(exist_ok=True)
     with atomic_path(home.settings) as partial:
         partial.write_text(render_settings(settings), encoding="utf-8")
 

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from warehouse.errors import WarehouseError
 from warehouse.home import Home
 from warehouse.queries import scalar
+from warehouse.vectors import bind_views
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 VIEWS = sorted((Path(__file__).parent / "views").glob("*.sql"))
@@ -55,10 +56,7 @@ def upgrade(db: DuckDBPyConnection, home: Home) -> None:
     for migration in MIGRATIONS:
         if _number(migration) > stored:
             db.execute(migration.read_text(encoding="utf-8"))
-    if (Path(__file__).parent / "vectors.py").exists():
-        from warehouse.vectors import bind_views
-
-        bind_views(db, home)
+    bind_views(db, home)
     for view in VIEWS:
         db.execute(view.read_text(encoding="utf-8"))
     write_meta(db, format=FORMAT_VERSION, views=_views_digest(), home=home.root)

@@ -58,3 +58,19 @@ COMMENT ON VIEW universe IS 'The tickers forecast for each day: listed in the se
 COMMENT ON COLUMN universe.ticker IS 'Normalised ticker.';
 COMMENT ON COLUMN universe.day IS 'Trading day.';
 COMMENT ON COLUMN universe.ordinal IS 'Number of the trading day, as in sessions.';
+
+CREATE OR REPLACE VIEW champions AS
+SELECT
+    target,
+    last(model_id ORDER BY from_day, sequence) AS model_id,
+    max(from_day) AS from_day,
+    coalesce(
+        last(action = 'rollback' ORDER BY from_day, sequence) FILTER (action <> 'trained'), false
+    ) AS held
+FROM promotions
+GROUP BY target;
+COMMENT ON VIEW champions IS 'The newest champion of each target.';
+COMMENT ON COLUMN champions.target IS 'What it predicts.';
+COMMENT ON COLUMN champions.model_id IS 'Joins to models.';
+COMMENT ON COLUMN champions.from_day IS 'The first trading day that it serves.';
+COMMENT ON COLUMN champions.held IS 'Whether a rollback keeps it in place.';

@@ -1,0 +1,37 @@
+"""Commands that run the daily flow, once or unattended."""
+
+from datetime import date
+
+import click
+
+from flows.cli.options import as_of_option, launch
+from warehouse.home import Home
+
+DAILY = "flows.daily:daily"
+
+
+@click.command()
+@as_of_option
+def run(as_of: date | None) -> None:
+    """Run the daily flow for the next trading day to open."""
+    from flows.orchestration.launch import with_server
+
+    with with_server(Home.from_environment(), DAILY):
+        launch(DAILY, as_of=as_of)
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=4200, show_default=True)
+@click.option(
+    "--gpu-worker/--no-gpu-worker",
+    default=True,
+    help="Whether this machine serves the gpu pool too. [default: it does]",
+)
+def up(port: int, gpu_worker: bool) -> None:
+    """Start the Prefect server, workers and schedules, until stopped."""
+    from flows.orchestration.up import up
+
+    up(Home.from_environment(), port, gpu_worker=gpu_worker)
+
+
+commands = [run, up]

@@ -1,0 +1,1 @@
+"""Prefect around the flows: its server, deployments, workers, artifacts and automations."""
