@@ -1,0 +1,1 @@
+"""Reading price, news and post files as people really have them."""

@@ -1,0 +1,1 @@
+"""Checking rows and loading them into the warehouse, from files and from the spool."""
