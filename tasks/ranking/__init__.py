@@ -1,0 +1,1 @@
+"""Outcomes, scores, pairwise answers and their evaluation, for investors' posts."""
