@@ -1,6 +1,7 @@
 """The one place that reads the time."""
 
 import os
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,3 +13,10 @@ def now() -> datetime:
     if path := os.environ.get(CLOCK_VARIABLE):
         return datetime.fromisoformat(Path(path).read_text(encoding="utf-8").strip())
     return datetime.now(UTC)
+
+
+def wait_until(instant: datetime) -> datetime:
+    """Sleep until `instant`, and return the time then."""
+    while (current := now()) < instant:
+        time.sleep(min((instant - current).total_seconds(), 5))
+    return current

@@ -36,6 +36,7 @@ class Run:
         self.day: date | None = None
         self.outcomes: dict[str, Outcome] = {}
         self.problems: list[str] = []
+        self.skipped: str | None = None
         self.steps: list[runs.StepRecord] = []
         self.prefect = _prefect_bridge()
         self.run_id: str = self.prefect.run_id() if self.prefect else str(uuid.uuid4())
@@ -74,9 +75,21 @@ class Run:
                 if len(frame):
                     show_frame(title, frame, most)
 
+    def skip(self, reason: str) -> object:
+        """What a flow returns when it has nothing to do."""
+        say(reason)
+        self.skipped = reason
+        return self.state()
+
+    def ending(self) -> tuple[str, str | None]:
+        """The state and message of a run that did not fail."""
+        if self.problems:
+            return "degraded", "\n".join(self.problems)
+        return "skipped" if self.skipped else "completed", self.skipped
+
     def state(self) -> object:
-        """What a flow returns, so that Prefect shows a run with problems as Degraded."""
-        return self.prefect.final_state(self.problems) if self.prefect else None
+        """What a flow returns, so that Prefect shows a run as Degraded or Skipped too."""
+        return self.prefect.final_state(*self.ending()) if self.prefect else None
 
 
 @contextmanager
@@ -94,7 +107,7 @@ def start_run(command: str) -> Iterator[Run]:
         except BaseException as error:
             _finish(run, "failed", str(error) or type(error).__name__)
             raise
-        _finish(run, "degraded" if run.problems else "completed", "\n".join(run.problems) or None)
+        _finish(run, *run.ending())
 
 
 def _finish(run: Run, state: str, message: str | None) -> None:

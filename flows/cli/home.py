@@ -14,7 +14,7 @@ def demo() -> None:
 
     It works in the folder `demo` inside the home, and touches nothing else there.
     """
-    from flows.demo import run_demo
+    from flows.cli.demo import run_demo
 
     run_demo(Home(Home.from_environment().root / "demo"))
 

@@ -36,10 +36,11 @@ def sql(query: str, as_csv: bool, as_json: bool) -> None:
 @click.command()
 def status() -> None:
     """Show what the warehouse holds, what is missing and how the last runs went."""
-    from flows.cli.status import print_status
+    from flows.cli.summaries import print_status
 
     with open_snapshot() as db:
-        print_status(db, Home.from_environment())
+        click.echo(f"Home: {Home.from_environment().root}")
+        print_status(db)
 
 
 commands = [sql, status]

@@ -20,7 +20,7 @@ def models(context: click.Context) -> None:
         from warehouse.queries import sql
 
         with open_snapshot() as db:
-            print_table(db.execute(sql(__file__, "models")))
+            print_table(db.execute(sql(__file__, "queries/models")))
 
 
 @models.command()

@@ -5,6 +5,7 @@ from datetime import date
 import click
 
 from flows.cli.options import as_of_option, launch
+from flows.cli.read import open_snapshot
 from warehouse.home import Home
 
 DAILY = "flows.daily:daily"
@@ -14,10 +15,16 @@ DAILY = "flows.daily:daily"
 @as_of_option
 def run(as_of: date | None) -> None:
     """Run the daily flow for the next trading day to open."""
+    from flows import clock
+    from flows.cli.summaries import print_day
     from flows.orchestration.launch import with_server
+    from tasks.moment import moment_for
 
+    started = clock.now()
     with with_server(Home.from_environment(), DAILY):
         launch(DAILY, as_of=as_of)
+    with open_snapshot() as db:
+        print_day(db, moment_for(db, started, as_of).day)
 
 
 @click.command()

@@ -55,10 +55,8 @@ def announce(name: str, message: str, payload: Mapping[str, Any]) -> None:
     emit_event(name, {"prefect.resource.id": "newstape"}, payload={**payload, "message": message})
 
 
-def final_state(problems: Sequence[str]) -> State[Any]:
-    if not problems:
-        return Completed()
-    return Completed(name="Degraded", message=" ".join(problems)[:2000])
+def final_state(name: str, message: str | None) -> State[Any]:
+    return Completed(name=name.capitalize(), message=message and message[:2000])
 
 
 def mark_crashed(run_ids: Iterable[str]) -> None:

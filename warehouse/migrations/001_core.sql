@@ -162,7 +162,7 @@ COMMENT ON COLUMN runs.command IS 'The command or flow.';
 COMMENT ON COLUMN runs.day IS 'The trading day that it ran for, if any.';
 COMMENT ON COLUMN runs.started_at IS 'When it started.';
 COMMENT ON COLUMN runs.finished_at IS 'When it ended; null if it is running or was killed.';
-COMMENT ON COLUMN runs.state IS 'running, completed, degraded (finished with problems), failed or crashed.';
+COMMENT ON COLUMN runs.state IS 'running, completed, degraded (finished with problems), skipped, failed or crashed.';
 COMMENT ON COLUMN runs.message IS 'The problems or the error.';
 
 CREATE TABLE run_steps (

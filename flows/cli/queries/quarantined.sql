@@ -1,0 +1,1 @@
+SELECT kind, count(*) AS "rows", reason FROM quarantine GROUP BY ALL ORDER BY "rows" DESC, reason LIMIT 5;

@@ -1,0 +1,1 @@
+SELECT c.target, model_id, recipe, held, note FROM champions c JOIN models USING (model_id) ORDER BY ALL;
