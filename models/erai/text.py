@@ -16,6 +16,7 @@ _LATIN_WORD = re.compile(r"[a-zA-Z]+")
 _POINTER = re.compile(r"https?://[!-~]+|www\.[!-~]+|@[a-zA-Z0-9_]+|\$[a-zA-Z][a-zA-Z.]*")
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:'[^\W_]+)*|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_MARKS = re.compile(r"[\s#_./,'&\ufe0f-]")
 _LONGEST_PHRASE = 4
 
 
@@ -58,8 +59,13 @@ def _joiner(language: Language) -> str:
 
 
 def entry(token: str, language: Language) -> str:
-    """A lexicon's token, spelled as `words` and `join_phrases` give it. Empty if it has no word."""
-    return _joiner(language).join(words(token, language))
+    """A lexicon's token, spelled as `words` and `join_phrases` give it. Empty if it has no word.
+
+    Also empty if a sign is part of its meaning: the score of `a+` must not go to `a`.
+    """
+    spelled = _joiner(language).join(words(token, language))
+    lost = len(_MARKS.sub("", plain(token))) - len(_MARKS.sub("", spelled))
+    return "" if lost > 0 else spelled
 
 
 def join_phrases(tokens: list[str], phrases: Collection[str], language: Language) -> list[str]:

@@ -148,9 +148,9 @@ class Measurer:
         with progress(f"Reading posts with {checkpoint.name}", len(texts)) as advance:
             for result in self.pool.map(job, shards, options, folders):
                 with self.wh.write("storing sentence scores") as db:
-                    db.register("result", pd.DataFrame(result))
+                    db.register("result", pd.DataFrame(result)[["text_ids", "scores"]])
                     db.execute(
-                        "INSERT INTO internal.sentence_scores SELECT ?, text_ids, scores FROM result",
+                        "INSERT INTO internal.sentence_scores SELECT ?, * FROM result",
                         [reading],
                     )
                 advance(len(result["scores"]))

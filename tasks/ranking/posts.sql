@@ -1,9 +1,5 @@
--- The posts whose rowid is in `wanted`, each with what was known at the cutoff of its day.
-WITH chosen AS (
-    SELECT p.rowid AS id, p.*, s.ordinal
-    FROM posts p JOIN sessions s USING (day)
-    WHERE p.rowid IN (SELECT id FROM wanted)
-), moves AS (
+-- The posts in `chosen`, each with what was known at the cutoff of its day.
+WITH moves AS (
     SELECT
         ticker, day, ordinal, volume IS DISTINCT FROM 0 AS traded,
         greatest(ln(high / low), 0.001) AS range,

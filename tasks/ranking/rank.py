@@ -1,10 +1,11 @@
-"""The ranking step: outcomes of the posts that have matured, and scores for those that have none."""
+"""The ranking step: outcomes for the posts that have matured, scores for those that have none."""
 
 from collections import defaultdict
 from datetime import date
 
 from duckdb import DuckDBPyConnection
 
+from models.errors import UserError
 from tasks.moment import Moment
 from tasks.pool import Pool
 from tasks.ranking.outcomes import update_outcomes
@@ -51,7 +52,7 @@ def rank_posts(
         with wh.read() as db:
             serving = registry.champion(db, "mpp", moment.day)
             stanceless = db.execute(_STANCELESS, [moment.known_at]).df()
-            outcome.notes = [*dict.fromkeys(walk.measurer.notes), *_lacks(db, list(per_day))]
+            outcome.notes = [*dict.fromkeys(walk.measurer.notes), *lacks_on(db, list(per_day))]
         if len(stanceless) and serving and serving.metrics["infers_stance"]:
             infer_stances(walk.measurer, stanceless, serving)
         matured += update_outcomes(wh, settings.window, moment.day, since)
@@ -66,8 +67,22 @@ def rank_posts(
     return outcome
 
 
-def _lacks(db: DuckDBPyConnection, days: list[date]) -> list[str]:
+def encoders_read(wh: Warehouse, since: date | None, moment: Moment) -> list[str]:
+    """The encoders of rankers that a rollback holds in place, and that are therefore not refitted."""
+    if since and since > moment.day:
+        raise UserError(f"--from {since} is after {moment.day}, the day of this run.")
+    with wh.read() as db:
+        held = db.execute(
+            "SELECT DISTINCT encoder FROM models JOIN promotions USING (model_id, target) "
+            "WHERE target IN ('mpp', 'ml') AND action = 'rollback' AND encoder IS NOT NULL"
+        )
+        return [encoder for (encoder,) in held.fetchall()]
+
+
+def lacks_on(db: DuckDBPyConnection, days: list[date]) -> list[str]:
     """What each ranker went without, for all or some of the posts of `days`."""
+    if not days:
+        return []
     missing = defaultdict(list)
     for ranker, part, posts, everyone in db.execute(sql(__file__, "lacks"), [days]).fetchall():
         missing[ranker].append(part if everyone else f"{part} (for {posts:,} posts)")

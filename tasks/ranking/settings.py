@@ -1,5 +1,7 @@
 """The [ranking] section of newstape.toml."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from tasks.step import Section
@@ -49,8 +51,15 @@ class RankingSettings(Section):
         "are sent there, with the key in NEWSTAPE_PROMPT_API_KEY. Empty: prompting is off.",
     )
     prompt_model: str = Field(default="", description="The model to ask for at that endpoint.")
+    prompt_api: Literal["chat", "completions"] = Field(
+        default="chat", description="chat, or completions for a model that only continues text."
+    )
+    prompt_options: dict[str, bool | int | float | str] = Field(
+        default={"temperature": 0, "max_tokens": 32},
+        description="The other fields of each request.",
+    )
     prompt_tokens: int = Field(
-        default=4000, ge=200, description="About how many tokens a few-shot prompt may hold."
+        default=4000, ge=400, description="About how many tokens a few-shot prompt may hold."
     )
     prompt_budget: int = Field(
         default=400,

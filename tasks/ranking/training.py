@@ -1,5 +1,6 @@
 """The step that refits the rankers."""
 
+from models.erai.formulas import METRICS
 from tasks.moment import Moment
 from tasks.pool import Pool
 from tasks.ranking.outcomes import update_outcomes
@@ -8,8 +9,6 @@ from tasks.ranking.settings import RankingSettings
 from tasks.step import Outcome
 from warehouse import registry
 from warehouse.store import Warehouse
-
-_METRICS = ("mpp", "ml")
 
 
 def train_rankers(
@@ -27,8 +26,8 @@ def train_rankers(
         if not current:
             return Outcome("There are no posts to fit rankers on.")
         stretch = Stretch(moment.day, moment.day, [moment.day]) if force else current[0]
-        serving = {metric: registry.champion(db, metric, moment.day) for metric in _METRICS}
-        held = [metric for metric in _METRICS if registry.is_held(db, metric, moment.day)]
+        serving = {metric: registry.champion(db, metric, moment.day) for metric in METRICS}
+        held = [metric for metric in METRICS if registry.is_held(db, metric, moment.day)]
     notes = [f"A rollback holds the {metric} ranker in place." for metric in held]
     if not force and all(
         model and (metric in held or model.cutoff_day >= stretch.fit_day)
@@ -42,7 +41,7 @@ def train_rankers(
     walk = Walk(wh, settings, encoder, moment, pool)
     walk.run([stretch], {}, force=force)
     with wh.read() as db:
-        champions = [registry.champion(db, metric, moment.day) for metric in _METRICS]
+        champions = [registry.champion(db, metric, moment.day) for metric in METRICS]
     names = " and ".join(f"{model.model_id} ({model.recipe})" for model in champions if model)
     return Outcome(
         f"Fitted the rankers at the cutoff of {stretch.start}. Serving: {names}.",

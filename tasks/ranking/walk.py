@@ -23,6 +23,10 @@ from warehouse.store import Warehouse
 
 # Stretches are read together, so that a text is split into words once, up to this many posts.
 _BATCH_POSTS = 200_000
+_WANTED = """
+SELECT posts.rowid AS id, posts.*, ordinal FROM posts JOIN sessions USING (day)
+WHERE posts.rowid IN (SELECT id FROM wanted)
+"""
 
 
 class Walk:
@@ -74,7 +78,7 @@ class Walk:
                 ids for each in lessons.values() for ids in (each.reader_ids, each.outcomes["id"])
             ]
             db.register("wanted", pd.concat([unscored, *ids]).drop_duplicates().to_frame())
-            frame = db.execute(sql(__file__, "posts")).df()
+            frame = db.execute(f"WITH chosen AS ({_WANTED}) FROM ({sql(__file__, 'posts')})").df()
             db.register("wanted", unscored.to_frame())
             recent = db.execute(sql(__file__, "recent"), {"reach": COPY_REACH}).df()
         if frame.empty:

@@ -142,7 +142,7 @@ COMMENT ON COLUMN lexicons.role IS 'expertise (such as FinProLex), market (NTUSD
 COMMENT ON COLUMN lexicons.language IS 'en or zh: the language of the text that it reads.';
 COMMENT ON COLUMN lexicons.token IS 'A word or phrase, in lower case and simplified characters.';
 COMMENT ON COLUMN lexicons.score IS 'Positive for analyst-like, bullish or positive words.';
-COMMENT ON COLUMN lexicons.origin IS 'The name of the file that it came from.';
+COMMENT ON COLUMN lexicons.origin IS 'The role and the name of the file that it came from.';
 
 CREATE TABLE pairs (
     pair_set VARCHAR NOT NULL,
