@@ -14,9 +14,3 @@ class DriftSettings(Section):
         le=4.0,
         description="Divides every calibrated threshold: above 1 for more alerts, below for fewer.",
     )
-    quiet_days: int = Field(
-        default=10,
-        ge=1,
-        le=60,
-        description="Trading days with every score under its threshold that end an incident.",
-    )

@@ -1,0 +1,1 @@
+"""Scores change in feeds, markets and forecasts against their own past, and groups the alarms."""

@@ -1,0 +1,10 @@
+SELECT
+    f.target, f.horizon, f.model_id, m.recipe, m.cutoff_day, m.note,
+    m.encoder IS NOT NULL AS reads_text,
+    bool_or(f.preview) AS preview,
+    bool_or(f.replayed) AS replayed
+FROM forecasts f
+LEFT JOIN models m USING (model_id)
+WHERE f.day = $day
+GROUP BY ALL
+ORDER BY list_position(['return', 'gap', 'volatility'], f.target), f.model_id
