@@ -57,7 +57,7 @@ Encode = Callable[[list[str]], tuple[np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Fault:
-    """SQL that breaks a warehouse from the cutoff of $day on, and the alert that it should raise."""
+    """SQL that breaks a warehouse from $day's cutoff on, and the family that should alert."""
 
     family: str
     statement: str
@@ -111,10 +111,12 @@ def add_forecasts(db: DuckDBPyConnection) -> None:
     """Stores the forecasts of two simple models with real skill, so that there is some to lose."""
     good, bad = ("|".join(text.split(" {")[0] for text in EVENTS[sign]) for sign in (1, -1))
     db.execute(sql(__file__, "drift_forecasts"), {"good": good, "bad": bad})
-    db.execute("INSERT INTO forecasts BY NAME SELECT * EXCLUDE baseline FROM simple")
+    db.execute(
+        "INSERT INTO forecasts BY NAME SELECT * EXCLUDE (baseline, baseline_value) FROM simple"
+    )
     db.execute(
         "INSERT INTO forecast_baselines BY NAME "
-        "SELECT ticker, day, target, 'naive' AS baseline, simple.baseline AS value FROM simple"
+        "SELECT ticker, day, target, baseline, baseline_value AS value FROM simple"
     )
 
 

@@ -20,13 +20,15 @@ daily AS (
 ),
 made AS (
     SELECT
-        ticker, day, 'gap' AS target, 0.004 * tone AS value, 0 AS baseline,
+        ticker, day, 'gap' AS target, 0.004 * tone AS value,
+        'zero' AS baseline, 0 AS baseline_value,
         gap - avg(gap) OVER (PARTITION BY day) AS realised
     FROM daily
     UNION ALL
     SELECT
         ticker, day, 'volatility',
-        avg(range) OVER (past ROWS BETWEEN 10 PRECEDING AND 1 PRECEDING), lag(range) OVER past,
+        avg(range) OVER (past ROWS BETWEEN 10 PRECEDING AND 1 PRECEDING),
+        'har', avg(range) OVER (past ROWS BETWEEN 22 PRECEDING AND 1 PRECEDING),
         range
     FROM daily
     WINDOW past AS (PARTITION BY ticker ORDER BY day)

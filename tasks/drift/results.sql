@@ -6,7 +6,7 @@ SELECT
     avg(label_mean) FILTER (WHERE model = 'champion') AS label_mean,
     avg(label_square) FILTER (WHERE model = 'champion') AS label_square,
     avg(mse) FILTER (WHERE model = 'champion') AS error,
-    avg(mse) FILTER (WHERE model <> 'champion') AS baseline_error
+    avg(mse) FILTER (WHERE model IN ('zero', 'har')) AS baseline_error
 FROM forecast_scores s
 WHERE s.day BETWEEN $first AND $last AND known_on <= $last
 GROUP BY 1, 2

@@ -36,32 +36,30 @@ def track_record(scores: pd.DataFrame) -> TrackRecord:
         )
         # Ranking volatility is easy and says little; the size of the error is what counts.
         by_rank = target != "volatility" and ics["champion"].notna().any()
-        line = _compare(ics if by_rank else -errors, int(rows["horizon"].max()))
+        if by_rank:  # a constant baseline ranks nothing, which is a rank IC of zero
+            merit = ics.dropna(subset="champion").fillna(0)
+        else:
+            merit = -errors
+        line = _compare(merit, int(rows["horizon"].max()))
         lines.append({"target": target, "by_rank": by_rank, **line})
-        if by_rank and line["days"] > 1:
-            curves[target] = ics["champion"].dropna().cumsum()
-            if line["baseline"]:
-                curves[f"{target}, {line['baseline']}"] = ics[line["baseline"]].dropna().cumsum()
+        if by_rank and len(merit) > 1:
+            curves[target] = merit["champion"].cumsum()
+            if line["baseline"] and line["theirs"]:
+                curves[f"{target}, {line['baseline']}"] = merit[line["baseline"]].cumsum()
     return TrackRecord(lines, plot(lambda axes: _draw(axes, curves), 5.6, 2.3) if curves else None)
 
 
 def _compare(merit: pd.DataFrame, horizon: int) -> dict[str, Any]:
     """The champion against the best baseline, on the same days. Higher merit is better."""
-    merit = merit[merit["champion"].notna()]
-    own, others = merit["champion"], merit.drop(columns="champion").mean().dropna()
-    baseline = None if others.empty else others.idxmax()
-    # A constant baseline ranks nothing, which is a rank IC of zero.
-    theirs = merit[baseline].fillna(0) if baseline else own * 0
-    lead = own - theirs
-    # Overlapping labels hold about one independent result for each horizon.
-    t = lead.mean() / lead.std() * (len(lead) / max(horizon, 1)) ** 0.5 if lead.std() else 0.0
-    return {
-        "days": len(own),
-        "own": own.mean(),
-        "baseline": baseline,
-        "theirs": theirs.mean(),
-        "t": t if len(own) >= MIN_DAYS_TO_JUDGE else None,
-    }
+    own, others = merit["champion"], merit.drop(columns="champion").mean()
+    line = {"days": len(own), "own": own.mean(), "baseline": None, "theirs": None, "t": None}
+    if others.empty:
+        return line
+    lead = (own - merit[others.idxmax()]).dropna()
+    if len(lead) >= MIN_DAYS_TO_JUDGE:
+        # Overlapping labels hold about one independent result for each horizon.
+        line["t"] = lead.mean() / lead.std() * (len(lead) / horizon) ** 0.5 if lead.std() else 0.0
+    return line | {"baseline": others.idxmax(), "theirs": others.max()}
 
 
 def _draw(axes: "Axes", curves: dict[str, pd.Series]) -> None:
