@@ -9,8 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.encoder.checkpoint import Checkpoint, find_checkpoint
-from models.encoder.engine import Engine, Floats
-from models.encoder.tokens import Batch, load_tokenizer, pack, tokenise
+from models.encoder.engine import Engine, Floats, softmax
+from models.encoder.hardware import torch_device, torch_dtype
+from models.encoder.packing import Batch, pack
+from models.encoder.tokens import load_tokenizer, tokenise
+from models.encoder.weights import is_plain_bert
+from models.errors import UserError
 
 SENTIMENTS = {"negative": 1, "bearish": 1, "neutral": 3, "positive": 5, "bullish": 5}
 # Texts are sorted by length within a chunk, while the next chunk is being tokenised.
@@ -63,8 +67,8 @@ class Encoder:
             vectors[rows], logits[rows] = pooled, head
             if advance:
                 advance(len(rows))
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
+
+        probabilities = softmax(logits)
         scale = sentiment_scale(self.labels)
         if scale is None:
             return Encoded(vectors, probabilities, np.full(len(texts), np.nan, np.float32))
@@ -73,7 +77,8 @@ class Encoder:
     def _batches(self, texts: Sequence[str]) -> Iterator[Batch]:
         def prepare(start: int) -> list[Batch]:
             ids = tokenise(self.tokenizer, texts[start : start + CHUNK_TEXTS])
-            return list(pack(ids, self.engine.budget, start))
+            engine = self.engine
+            return list(pack(ids, engine.budget, first=start, share_rows=engine.share_rows))
 
         with ThreadPoolExecutor(1) as background:
             coming = background.submit(prepare, 0)
@@ -90,14 +95,21 @@ def load_encoder(
     precision: str = "auto",
 ) -> Encoder:
     """Loads a hub checkpoint or a folder, or raises `UserError`. Nothing is ever substituted."""
-    import torch
+    checkpoint = name if isinstance(name, Checkpoint) else find_checkpoint(str(name))
+    return Encoder(checkpoint, _engine(checkpoint, torch_device(device), precision), max_tokens)
 
-    from models.encoder.hardware import cpu_has_bf16, torch_device
+
+def _engine(checkpoint: Checkpoint, device: str, precision: str) -> Engine:
+    plain = is_plain_bert(checkpoint)
+    if precision == "int8" and not (plain and device == "cpu"):
+        raise UserError(
+            "int8 runs BERT, DistilBERT and RoBERTa on the CPU only. "
+            'Set `precision = "auto"` under [encoder] in newstape.toml.'
+        )
+    if plain and device == "cpu":
+        from models.encoder.cpu.engine import load_cpu_engine
+
+        return load_cpu_engine(checkpoint, precision)
     from models.encoder.reference import ReferenceEngine
 
-    checkpoint = name if isinstance(name, Checkpoint) else find_checkpoint(str(name))
-    device = torch_device(device)
-    dtype = torch.float16 if device != "cpu" else torch.bfloat16
-    if precision == "full" or (device == "cpu" and not cpu_has_bf16()):
-        dtype = torch.float32
-    return Encoder(checkpoint, ReferenceEngine(checkpoint, device, dtype), max_tokens)
+    return ReferenceEngine(checkpoint, device, torch_dtype(device, precision))

@@ -7,7 +7,7 @@ import torch
 
 from models.encoder.checkpoint import Checkpoint
 from models.encoder.engine import Output
-from models.encoder.tokens import Batch
+from models.encoder.packing import PADDING, Batch
 
 
 def load_transformer(checkpoint: Checkpoint) -> Any:
@@ -46,6 +46,8 @@ def load_transformer(checkpoint: Checkpoint) -> Any:
 
 
 class ReferenceEngine:
+    share_rows = False
+
     def __init__(self, checkpoint: Checkpoint, device: str, dtype: torch.dtype) -> None:
         self.description = f"transformers {str(dtype).removeprefix('torch.')} on {device}"
         self.budget = 1024 if device == "cpu" else 16384
@@ -59,8 +61,8 @@ class ReferenceEngine:
 
     @torch.inference_mode()
     def _forward(self, batch: Batch) -> Output:
-        mask = torch.from_numpy(batch.mask).to(self._device)
-        ids = torch.from_numpy(batch.ids[batch.slots]).to(self._device)
+        mask = torch.from_numpy(batch.owners != PADDING).to(self._device)
+        ids = torch.from_numpy(batch.ids).long().to(self._device)
         ids = ids.masked_fill(~mask, self._model.config.pad_token_id or 0)
         result = self._model(ids, attention_mask=mask.long(), output_hidden_states=self._has_head)
         hidden = (result.hidden_states[-1] if self._has_head else result[0]).float()
@@ -71,4 +73,4 @@ class ReferenceEngine:
         else:
             vectors = hidden.masked_fill(~mask[..., None], -torch.inf).amax(1)
         logits = result.logits.float() if self._has_head else vectors[:, :0]
-        return Output(batch.rows, vectors.cpu().numpy(), logits.cpu().numpy())
+        return Output(batch.texts, vectors.cpu().numpy(), logits.cpu().numpy())

@@ -1,47 +1,14 @@
-"""Tokenising, and packing texts of similar length into batches with no padding."""
+"""Tokenising, without importing transformers where the checkpoint allows it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from models.encoder.checkpoint import Checkpoint, download
 
 # An enormous text is cut before it is tokenised. Prose has about five characters a token.
 CHARACTERS_PER_TOKEN = 64
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Texts laid end to end, longest first. `rows` are their places among the texts given."""
-
-    rows: NDArray[np.int64]
-    lengths: NDArray[np.int64]
-    ids: NDArray[np.int64]
-
-    @property
-    def starts(self) -> NDArray[np.int64]:
-        return np.cumsum(self.lengths) - self.lengths
-
-    @property
-    def positions(self) -> NDArray[np.int64]:
-        """Each token's place in its own text."""
-        return np.arange(len(self.ids)) - np.repeat(self.starts, self.lengths)
-
-    @property
-    def mask(self) -> NDArray[np.bool_]:
-        """[texts, longest], true at real tokens."""
-        return np.arange(self.lengths[0]) < self.lengths[:, None]
-
-    @property
-    def slots(self) -> NDArray[np.int64]:
-        """[texts, longest] indexes into `ids`; padding repeats the text's last token."""
-        steps = np.minimum(np.arange(self.lengths[0]), self.lengths[:, None] - 1)
-        return np.asarray(self.starts[:, None] + steps)
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
@@ -92,15 +59,3 @@ def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
     """Token ids of each text, from a tokenizer that truncates."""
     characters = tokenizer.truncation["max_length"] * CHARACTERS_PER_TOKEN
     return [e.ids for e in tokenizer.encode_batch_fast([text[:characters] for text in texts])]
-
-
-def pack(ids: Sequence[Sequence[int]], budget: int, first_row: int = 0) -> Iterator[Batch]:
-    """Batches that would hold at most `budget` tokens even if padded, or else one text."""
-    lengths = np.fromiter(map(len, ids), np.int64, len(ids))
-    order = np.argsort(-lengths, kind="stable")
-    start = 0
-    while start < len(order):
-        rows = order[start : start + max(1, budget // lengths[order[start]])]
-        joined = np.fromiter(chain.from_iterable(ids[row] for row in rows.tolist()), np.int64)
-        yield Batch(rows + first_row, lengths[rows], joined)
-        start += len(rows)

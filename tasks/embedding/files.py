@@ -144,7 +144,8 @@ def _index(
             vectors.retire(db, wh.home, *replacing)
         db.register("new_rows", rows)
         db.execute(
-            "INSERT INTO internal.vector_rows SELECT ?, text_id, sentiment, ?, position FROM new_rows",
+            "INSERT INTO internal.vector_rows "
+            "SELECT ?, text_id, sentiment, ?, position FROM new_rows",
             [record.key, wh.home.relative(path)],
         )
         vectors.add_file(db, wh.home, VIEW, path, record.key, len(table))
