@@ -1,11 +1,12 @@
 """`newstape import`, `poll` and `backfill`."""
 
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
 
-from flows.cli import ranking
 from flows.cli.options import DAY, launch
 
 _FILES = (
@@ -91,7 +92,11 @@ importing = click.Group(
         ),
         _import_command("news", "Import headlines and summaries.", _exact_times(), _all_tickers()),
         _import_command("posts", "Import investors' posts.", _exact_times()),
-        *ranking.import_commands,
+        *(
+            import_module("flows.cli.ranking").import_commands
+            if find_spec("flows.cli.ranking")
+            else []
+        ),
     ],
 )
 

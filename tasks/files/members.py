@@ -13,8 +13,6 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
-import chardet
-
 from models.errors import UserError
 from tasks.files import options
 
@@ -82,6 +80,8 @@ class Member:
                 yield copy
 
     def encoding(self) -> str:
+        import chardet
+
         with self.stream() as file:
             found = chardet.detect(file.read(_HEAD_BYTES), exclude_encodings=["utf-7"])
         return (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from models.errors import UserError
 from tasks.files import fnspid
 from tasks.files.columns import REQUIRED, match_columns, require_columns
-from tasks.files.members import Member
+from tasks.files.members import Member, is_archive, unpack
 from tasks.files.numbers import NumberReader
 from tasks.files.options import ImportOptions, Kind
 from tasks.files.raw import RawChunk, RawTable
@@ -94,7 +94,8 @@ def kind_of(member: Member, encoding: str | None) -> Kind:
         return max(len(match_columns(kind, names, {})) for kind in order)
 
     with explaining(member.origin):
-        for table in open_tables(member, score, encoding):
+        files = (file for file in unpack(member) if file.format or not is_archive(member))
+        for table in (table for file in files for table in open_tables(file, score, encoding)):
             found = {kind: match_columns(kind, lengthen(table).names, {}) for kind in order}
             fitting = [kind for kind in order if set(REQUIRED[kind]) <= set(found[kind])]
             if fitting == ["news", "posts"]:

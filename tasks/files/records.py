@@ -72,9 +72,9 @@ def _records(document: Any, score: HeaderScore) -> list[Any]:
     if score(list(document)) >= 2 and all(isinstance(value, dict) for value in values):
         keys = dict.fromkeys(chain.from_iterable(values))
         return [{"index": key, **{n: v.get(key) for n, v in document.items()}} for key in keys]
-    if score(list(document)) >= 2 and all(isinstance(value, list) for value in values):
-        if len({len(value) for value in values}) == 1:
-            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    lengths = {len(value) if isinstance(value, list) else 0 for value in values}
+    if score(list(document)) >= 2 and len(lengths) == 1 and all(lengths):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) and _is_record(value, score) for value in values):
         return [{"index": key, **value} for key, value in document.items()]
     if values and all(key.isupper() and isinstance(rows, list) for key, rows in document.items()):

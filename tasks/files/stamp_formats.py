@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -11,7 +11,20 @@ from tasks.files.options import DateOrder
 _MONTHS = {
     spelling: number
     for number, name in enumerate(
-        ["JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY", "AUGUST", "SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"],
+        [
+            "JANUARY",
+            "FEBRUARY",
+            "MARCH",
+            "APRIL",
+            "MAY",
+            "JUNE",
+            "JULY",
+            "AUGUST",
+            "SEPTEMBER",
+            "OCTOBER",
+            "NOVEMBER",
+            "DECEMBER",
+        ],
         1,
     )
     for spelling in (name, name[:3], name[:4])
@@ -76,7 +89,9 @@ def _counted(text: str) -> date | datetime | None:
     """A spreadsheet's count of days, or Unix time in seconds down to nanoseconds."""
     count = float(text)
     if 20_000 <= count < 70_000:
-        moment = datetime(1899, 12, 30) + timedelta(seconds=round(count * 86_400))
+        moment = datetime.combine(date(1899, 12, 30), time()) + timedelta(
+            seconds=round(count * 86_400)
+        )
         return moment.date() if count.is_integer() else moment
     # A spreadsheet shows Unix time as 1.7E+09, having dropped the digits that matter.
     if "E" in text and len(text.split("E")[0]) < 11:

@@ -10,7 +10,52 @@ _SHARE_CLASS = re.compile(r"(?<=[A-Z])[./ ]([ABC])(?=$|\.)")
 _CASHTAG = re.compile(r"(?<![\w$])\$([A-Za-z]{1,6}(?:[.-][A-Z]{1,3}\b)?|\d{4,6}\.[A-Z]{1,2})\b")
 _STOOQ_NAME = re.compile(r"(?:^|_)([a-z]+(?:-[a-z])?)_us_d\b")
 _NOT_TICKERS = frozenset(
-    ["ALL", "BARS", "BOOK1", "COPY", "CSV", "DAILY", "DATA", "EOD", "EXPORT", "FEED", "FILE", "FINAL", "FNSPID", "HIST", "HISTORY", "INPUT", "NASDAQ", "NEW", "NEWS", "NYSE", "OHLC", "OHLCV", "OUT", "OUTPUT", "POSTS", "PRICE", "PRICES", "QUOTE", "QUOTES", "RAW", "RSS", "SAMPLE", "SHEET", "SHEET1", "STOCK", "STOCKS", "TABLE", "TEMP", "TEST", "TMP", "US", "USD", "UTC", "YAHOO"]
+    [
+        "ALL",
+        "BARS",
+        "BOOK1",
+        "COPY",
+        "CSV",
+        "DAILY",
+        "DATA",
+        "EOD",
+        "EXPORT",
+        "FEED",
+        "FILE",
+        "FINAL",
+        "FNSPID",
+        "HIST",
+        "HISTORY",
+        "INPUT",
+        "NASDAQ",
+        "NEW",
+        "NEWS",
+        "NYSE",
+        "OHLC",
+        "OHLCV",
+        "OUT",
+        "OUTPUT",
+        "POSTS",
+        "PRICE",
+        "PRICES",
+        "QUOTE",
+        "QUOTES",
+        "RAW",
+        "RSS",
+        "SAMPLE",
+        "SHEET",
+        "SHEET1",
+        "STOCK",
+        "STOCKS",
+        "TABLE",
+        "TEMP",
+        "TEST",
+        "TMP",
+        "US",
+        "USD",
+        "UTC",
+        "YAHOO",
+    ]
 )
 
 

@@ -106,6 +106,10 @@ class Load:
         with self._wh.write(f"loading {self.staging.kind}") as db:
             moved = rename_stored(db, self._market.renames) if self._market.renames else []
             findings = commit(db, self.staging, self._market.renames, origin)
+        if findings.changed:
+            from tasks.quality.data_docs import write_data_docs
+
+            write_data_docs(self._wh.home, self.staging.suite, origin, self.staging.now)
         outcome = summarise(self.staging, findings, self._others, self.left_out)
         outcome.notes += moved
         return outcome

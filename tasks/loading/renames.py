@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import date
 
-import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from tasks.loading.jumps import find_jumps
@@ -20,9 +19,6 @@ TABLES = {
         "kept": "published_at",
     },
 }
-_SCHEMA = pa.schema(
-    {"old": pa.string(), "new": pa.string(), "since": pa.date32(), "until": pa.date32()}
-)
 
 
 def latest_symbol(ticker: str, day: date, renames: Sequence[Rename]) -> str:
@@ -35,7 +31,9 @@ def latest_symbol(ticker: str, day: date, renames: Sequence[Rename]) -> str:
 
 def register_renames(db: DuckDBPyConnection, renames: Sequence[Rename]) -> None:
     """Make `renames`: from `since` until before `until`, `old` meant what is now `new`."""
-    rows = []
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE renames (old VARCHAR, new VARCHAR, since DATE, until DATE)"
+    )
     for rename in renames:
         # Vendors file all of a company's past under its present symbol, whoever had it before.
         if any(later.new == rename.old and later.day > rename.day for later in renames):
@@ -43,8 +41,7 @@ def register_renames(db: DuckDBPyConnection, renames: Sequence[Rename]) -> None:
         earlier = [r.day for r in renames if r.old == rename.old and r.day < rename.day]
         new = latest_symbol(rename.new, rename.day, renames)
         since = max(earlier, default=date.min)
-        rows.append({"old": rename.old, "new": new, "since": since, "until": rename.day})
-    db.register("renames", pa.Table.from_pylist(rows, _SCHEMA))
+        db.execute("INSERT INTO renames VALUES (?, ?, ?, ?)", [rename.old, new, since, rename.day])
 
 
 def rename_stored(db: DuckDBPyConnection, renames: Sequence[Rename]) -> list[str]:

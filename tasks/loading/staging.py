@@ -46,6 +46,17 @@ class Batch:
     def repeats(self) -> int:
         return self.read - self.loaded - self.quarantined
 
+    @property
+    def trouble(self) -> str | None:
+        """Why nothing of it was loaded, if so."""
+        if not self.failed:
+            return self.refusal
+        remedy = " Correct the file, or import its sound rows with --max-bad 1."
+        return (
+            f"{self.origin}: most of its rows are bad, so nothing was loaded. The table quarantine "
+            f"has the reasons.{remedy if self.feed == FILES else ''}"
+        )
+
 
 class Staging:
     """Holds a bounded number of rows in memory, whatever the size of the files."""
@@ -129,7 +140,7 @@ class Staging:
     def _judged(
         self, batch: Batch, rows: Rows, broken: np.ndarray, checks: list[Check]
     ) -> pa.Table:
-        """The rows with their batch, and for those that failed a check the reason and the source."""
+        """The rows with their batch and, for those that failed, the reason and the source."""
         bad = broken >= 0
         # A sound bar may still be refused for its basis, so it keeps its source too.
         kept = bad | (self.kind == "prices")

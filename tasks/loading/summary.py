@@ -36,14 +36,7 @@ def summarise(staging: Staging, findings: Findings, others: list[str], left_out:
             for check in staging.suite.checks
             if not check.success and not check.critical
         ]
-    problems = [batch.refusal for batch in staging.batches if batch.refusal]
-    problems += [
-        f"{batch.origin}: most of its rows are bad, so nothing was loaded. The table quarantine "
-        "has the reasons. Correct the file, or take its sound rows with --max-bad 1."
-        for batch in batches
-        if batch.failed
-    ]
-    outcome.problems = at_most(problems)
+    outcome.problems = at_most([batch.trouble for batch in staging.batches if batch.trouble])
     if findings.other_basis:
         outcome.problems.append(
             f"The new prices of {listed(findings.other_basis)} are adjusted differently from the "

@@ -1,7 +1,7 @@
 """The built-in expectations, and the derived columns that they read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -24,6 +24,7 @@ class Rule:
     reason: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
     shows: str | None = None
+    critical: bool = True
 
 
 def present(column: str, reason: str) -> Rule:
@@ -77,6 +78,21 @@ ROW_RULES: dict[str, list[Rule]] = {
         ),
     ],
 }
+
+
+def _warning(rule: Rule) -> Rule:
+    return replace(rule, critical=False)
+
+
+HEALTH_RULES = [
+    between("days_behind", "Prices are stale, with no bar for the last trading day", max_value=0),
+    between("repeats", "Bars or stories are stored twice", max_value=0),
+    between("future_rows", "Rows are dated in the future; check the clock", max_value=0),
+    _warning(between("missing_days", "Bars are missing in the last three months", max_value=0)),
+    _warning(true("price_moves", "The close has not moved for five trading days")),
+    _warning(between("jumps", "A price jump of the last month is left out", max_value=0)),
+    _warning(between("days_without_news", "No news for over ten trading days", max_value=10)),
+]
 
 
 def with_derived(

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 
 from models.errors import UserError
 from tasks.files.tables import read_text
+from tasks.quality.results import user_suite_path
 from tasks.quality.rules import Rule
 from warehouse.home import Home
 
@@ -28,10 +28,6 @@ class Check:
     examined: int = 0
     unexpected: int = 0
     examples: list[str] = field(default_factory=list)
-
-
-def user_suite_path(home: Home, name: str) -> Path:
-    return home.root / "expectations" / f"{name}.json"
 
 
 class Suite:
@@ -98,7 +94,9 @@ class Suite:
 
 def _built_in(rule: Rule) -> Check:
     arguments = {"column": rule.column, **rule.arguments}
-    return Check({"type": rule.expectation, "kwargs": arguments}, rule.reason, rule.shows, True)
+    return Check(
+        {"type": rule.expectation, "kwargs": arguments}, rule.reason, rule.shows, rule.critical
+    )
 
 
 def _users(entry: dict[str, Any]) -> Check:

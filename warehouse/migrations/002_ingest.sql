@@ -44,6 +44,7 @@ CREATE TABLE checks (
     expectation VARCHAR NOT NULL,
     column_name VARCHAR,
     failure VARCHAR NOT NULL,
+    critical BOOLEAN NOT NULL,
     success BOOLEAN NOT NULL,
     examined BIGINT NOT NULL,
     unexpected BIGINT NOT NULL,
@@ -57,6 +58,7 @@ COMMENT ON COLUMN checks.day IS 'For health, the trading day at whose cutoff the
 COMMENT ON COLUMN checks.expectation IS 'The Great Expectations type.';
 COMMENT ON COLUMN checks.column_name IS 'The column that it reads.';
 COMMENT ON COLUMN checks.failure IS 'What it means when this expectation fails.';
+COMMENT ON COLUMN checks.critical IS 'Whether failing it quarantines rows or degrades the run; otherwise it warns.';
 COMMENT ON COLUMN checks.success IS 'Whether the expectation held.';
 COMMENT ON COLUMN checks.examined IS 'Rows examined; for health, tickers.';
 COMMENT ON COLUMN checks.unexpected IS 'How many of them failed it.';

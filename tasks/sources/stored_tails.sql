@@ -1,0 +1,1 @@
+SELECT ticker, min(day), arg_max((day, close, adj_close), day, ?) FROM prices GROUP BY ticker;
