@@ -1,0 +1,1 @@
+"""Judging forecasts: folds, scores, intervals, verdicts and the look-ahead audit."""

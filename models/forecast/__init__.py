@@ -1,0 +1,1 @@
+"""Forecasters: arrays in, arrays out. docs/models.md describes them."""

@@ -1,0 +1,53 @@
+"""The three targets. A label is NaN until the panel holds every bar that it needs."""
+
+import numpy as np
+
+from models.forecast.grids import daily_mean, lag
+from models.forecast.panel import Array, Panel
+
+FEWEST_TO_RANK = 20
+SMALLEST_RANGE = 0.001
+
+
+def traded(panel: Panel, prices: Array) -> Array:
+    """Log prices, and NaN on days with no volume. A volume that was not reported is not zero."""
+    logs: Array = np.log(np.where((panel.volume != 0) & (prices > 0), prices, np.nan))
+    return logs
+
+
+def log_range(panel: Panel) -> Array:
+    spread = traded(panel, panel.high) - traded(panel, panel.low)
+    logs: Array = np.log(np.maximum(spread, SMALLEST_RANGE))
+    return logs
+
+
+def raw_gap(panel: Panel) -> Array:
+    """Log return from the last close to each day's open."""
+    closes = np.log(np.where(panel.close > 0, panel.close, np.nan))
+    return np.where(panel.jump, np.nan, traded(panel, panel.open) - lag(closes))
+
+
+def raw_return(panel: Panel, horizon: int) -> Array:
+    """Log return from each day's open to the open `horizon` days later."""
+
+    def ahead(values: Array) -> Array:
+        return lag(values[::-1], horizon)[::-1]
+
+    opens, jumps = traded(panel, panel.open), np.cumsum(panel.jump, axis=0)
+    return np.where(ahead(jumps) == jumps, ahead(opens) - opens, np.nan)
+
+
+def demeaned(values: Array, member: Array) -> Array:
+    """Less the universe's mean, on days when it has enough tickers to have one."""
+    enough = (member & np.isfinite(values)).sum(axis=1, keepdims=True) >= FEWEST_TO_RANK
+    return values - np.where(enough, daily_mean(values, member), 0.0)
+
+
+def labels(panel: Panel, target: str, horizon: int = 1) -> Array:
+    """The target for each day and member of the universe."""
+    if target == "volatility":
+        values = log_range(panel)
+    else:
+        raw = raw_gap(panel) if target == "gap" else raw_return(panel, horizon)
+        values = demeaned(raw, panel.member)
+    return np.where(panel.member, values, np.nan)

@@ -1,0 +1,76 @@
+"""How each target is put to a learner: its price inputs, and the units that it is learned in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.forecast.features import Columns, moves, price_features, squash
+from models.forecast.grids import daily_mean
+from models.forecast.panel import Array, Panel
+
+# What a ticker with no bars yet is assumed to do in a day.
+TYPICAL_MOVE, TYPICAL_LOG_RANGE = 0.01, -4.0
+DIRECTIONAL = ("return_", "gap_", "intraday_", "close_location", "beta")
+
+
+@dataclass(frozen=True)
+class Units:
+    """Labels less `offset`, over `scale`: one model then serves calm and wild stocks and years."""
+
+    offset: Array
+    scale: Array
+    limit: float
+
+    def learned(self, labels: Array) -> Array:
+        return squash((labels - self.offset) / self.scale, self.limit)
+
+    def natural(self, learned: Array) -> Array:
+        """For the last rows of the panel, as many as `learned` has."""
+        rows = slice(len(self.offset) - len(learned), None)
+        values: Array = self.offset[rows] + self.scale[rows] * learned
+        return values
+
+
+def units(panel: Panel, target: str, horizon: int = 1) -> Units:
+    if target == "volatility":
+        usual = _filled(panel, price_features(panel)["range_22"], TYPICAL_LOG_RANGE)
+        return Units(usual, np.ones(panel.shape), limit=10)
+    move = moves(panel)
+    size = move.usual_size(move.gap) if target == "gap" else move.usual_size(move.daily)
+    scale = _filled(panel, size, TYPICAL_MOVE) * np.sqrt(horizon if target == "return" else 1)
+    return Units(np.zeros(panel.shape), scale, limit=2)
+
+
+def _filled(panel: Panel, values: Array, last_resort: float) -> Array:
+    known = np.where(np.isfinite(values), values, daily_mean(values, panel.member))
+    return np.nan_to_num(known, nan=last_resort)
+
+
+def through_beta(panel: Panel, target: str, name: str, market_wide: Array) -> Columns:
+    """A signal about the whole market, as it bears on each ticker in the target's units."""
+    move, features, scale = moves(panel), price_features(panel), units(panel, target).scale
+    return {
+        f"{name}_by_{beta}": move.relative(market_wide * (1 + np.nan_to_num(features[beta])))
+        * (move.market(scale) / scale)
+        for beta in ("beta", "gap_beta")
+    }
+
+
+def price_inputs(panel: Panel, target: str) -> Columns:
+    """What every recipe reads from prices and the calendar for this target."""
+    features, move = price_features(panel), moves(panel)
+    if target == "volatility":
+        usual = features["range_22"]
+        return {
+            name: values - usual if name.startswith("range_") else values
+            for name, values in features.items()
+            if name != "range_22"
+        }
+    columns = {
+        name: move.relative(values)
+        for name, values in features.items()
+        if name.startswith(DIRECTIONAL)
+    }
+    for name in ("market_trend_1", "market_close_location"):
+        columns |= through_beta(panel, target, name, features[name])
+    return columns

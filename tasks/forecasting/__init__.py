@@ -1,0 +1,1 @@
+"""Training, forecasting and backtesting over the warehouse."""
