@@ -46,7 +46,7 @@ class EncoderSettings(Section):
         description="Fewer pending texts than this are encoded in place, not on the `gpu` pool.",
     )
     shard_texts: int = Field(
-        default=50_000, ge=1, description="The most texts in one job of the `gpu` pool."
+        default=100_000, ge=1, description="The most texts in one job of the `gpu` pool."
     )
     job_timeout_minutes: float = Field(
         default=180, gt=0, description="A `gpu` job that runs longer is cancelled and retried."
