@@ -40,7 +40,7 @@ class Estimate:
 class Jury:
     """Judges scores against one outcome, comparing posts only within their stratum.
 
-    Posts of one cluster (a stock in a period) share a price path, so clusters are what is resampled.
+    Posts of one cluster (a stock in a period) share a price path, so clusters are resampled whole.
     """
 
     def __init__(self, outcome: Floats, cluster: Codes, stratum: Codes) -> None:

@@ -49,7 +49,7 @@ class Prompt:
 
     @classmethod
     def of(cls, pair: Pair, examples: Sequence[Example], tokens: int) -> "Prompt":
-        """Random shots up to about `tokens`: the same for both orders, and never the pair itself."""
+        """Random shots up to about `tokens`: the same in both orders, never the pair itself."""
         cue, shots = question(pair, tokens), []
         room = tokens * (1 - 2 * _POST_SHARE) - token_estimate(INSTRUCTION) - 3 * _TURN_TOKENS
         for example in random.Random(0).sample(examples, len(examples)):

@@ -29,7 +29,7 @@ def target(mpp: int, ml: int) -> str:
 
 
 class T5Judge:
-    """Scores the four possible answers. Sampling from a model whose favourite is constant is noise."""
+    """Scores the four possible answers, since sampling from a constant favourite gives noise."""
 
     def __init__(self, checkpoint: str | Path) -> None:
         logging.disable_progress_bar()

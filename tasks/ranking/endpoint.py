@@ -9,31 +9,20 @@ from typing import Any
 
 import httpx
 import numpy as np
-import tenacity
 
 from models.erai.corpus import Floats
 from models.erai.pairs import Example, Pair, answer_both_ways
 from models.erai.prompts import Prompt, parse_reply
 from models.errors import UserError
 from tasks.ranking.settings import RankingSettings
+from tasks.sources.pace import Pace, status_error
+from tasks.sources.settings import SourceSettings
+from tasks.sources.source import SourceError, TransientError
 from warehouse.files import atomic_path
 
 KEY_VARIABLE = "NEWSTAPE_PROMPT_API_KEY"
-_ATTEMPTS = 4
+_PACE = SourceSettings(attempts=4, backoff_seconds=0.5, requests_per_minute=6000)
 _TIMEOUT_SECONDS = 180
-_LONGEST_WAIT_SECONDS = 60
-
-
-class _TransientError(Exception):
-    def __init__(self, cause: str, retry_after: str = "") -> None:
-        super().__init__(cause)
-        self.retry_after = float(retry_after) if retry_after.isdecimal() else None
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    asked = error.retry_after if isinstance(error, _TransientError) else None
-    return min(2.0 ** (state.attempt_number - 1) if asked is None else asked, _LONGEST_WAIT_SECONDS)
 
 
 def require_endpoint(settings: RankingSettings) -> None:
@@ -55,6 +44,7 @@ class PromptJudge:
         path = "chat/completions" if self._chat else "completions"
         self._url = f"{settings.prompt_endpoint.rstrip('/')}/{path}"
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._pace = Pace(_PACE)
 
     def predict(self, pairs: Sequence[Pair], advance: Callable[[int], object] = int) -> Floats:
         """One answer for each pair. Replies that contradict each other are an abstention too."""
@@ -90,19 +80,13 @@ class PromptJudge:
         if file.exists():
             self.cached += 1
             return file.read_text(encoding="utf-8")
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_TransientError),
-            stop=tenacity.stop_after_attempt(_ATTEMPTS),
-            wait=_pause,
-            reraise=True,
-        )
         try:
-            text: str = retrying(self._post, client, body)
-        except _TransientError as error:
+            text = self._pace.call(lambda: self._post(client, body))
+        except SourceError as error:
             raise UserError(
-                f"`prompt_endpoint` failed {_ATTEMPTS} times: {error}. Check that it is up, and "
-                "run the command again. The replies so far are cached."
-            ) from error
+                f"`prompt_endpoint` gave no completion: {error}. Check that it is up, the `prompt_` "
+                f"settings under [ranking], and {KEY_VARIABLE}. The replies so far are cached."
+            ) from None
         with atomic_path(file) as partial:
             partial.write_text(text, encoding="utf-8", errors="replace")
         return text
@@ -113,22 +97,19 @@ class PromptJudge:
         self.sent += 1
         try:
             response = client.post(self._url, json=body)
-        except httpx.TransportError as error:
-            raise _TransientError(self._without_key(str(error) or type(error).__name__)) from None
-        status = f"HTTP {response.status_code} ({self._without_key(response.text)[:200]})"
-        if response.status_code in (408, 429) or response.is_server_error:
-            raise _TransientError(status, response.headers.get("Retry-After", ""))
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise TransientError(f"the connection failed ({type(error).__name__})") from None
+        if not response.is_success:
+            failure = status_error(response.status_code, response.headers)
+            if isinstance(failure, TransientError):
+                raise failure
+            said = response.text.replace(self._key, "***") if self._key else response.text
+            raise SourceError(f"{failure} {said[:200]!r}")
         try:
-            choice = response.raise_for_status().json()["choices"][0]
+            choice = response.json()["choices"][0]
             return str((choice["message"]["content"] if self._chat else choice["text"]) or "")
-        except (httpx.HTTPStatusError, ValueError, LookupError, TypeError):
-            raise UserError(
-                f"`prompt_endpoint` gave no completion: {status}. Check the `prompt_` settings "
-                f"under [ranking], and {KEY_VARIABLE}."
-            ) from None
-
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "***") if self._key else text
+        except (ValueError, LookupError, TypeError):
+            raise SourceError("its reply is not in OpenAI's form") from None
 
     def _over_budget(self, what: str) -> UserError:
         return UserError(

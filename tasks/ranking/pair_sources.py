@@ -59,7 +59,7 @@ def labelled_pairs(
             f"The set {name!r} has no labels. Name one that has."
             if name
             else f"There is nothing to learn from: by {day}, no two posts in this language had a "
-            "declared stance and an outcome. Give a later day, or an imported set with --learn-from."
+            "declared stance and an outcome. Give a later day, or a set with --learn-from."
         )
     return pairs
 

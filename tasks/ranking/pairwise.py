@@ -34,7 +34,7 @@ _MOST_SHOTS = 200
 
 @dataclass(frozen=True)
 class Judge:
-    """`model` is t5, prompt or a ranker. Shots are from the set `learn_from`, or else from posts."""
+    """`model` is t5, prompt or a ranker. Shots come from the set `learn_from`, or from posts."""
 
     scorer: LooseScorer
     model: str

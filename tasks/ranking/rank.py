@@ -68,7 +68,7 @@ def rank_posts(
 
 
 def encoders_read(wh: Warehouse, since: date | None, moment: Moment) -> list[str]:
-    """The encoders of rankers that a rollback holds in place, and that are therefore not refitted."""
+    """The encoders of rankers that a rollback holds in place, which are not refitted."""
     if since and since > moment.day:
         raise UserError(f"--from {since} is after {moment.day}, the day of this run.")
     with wh.read() as db:

@@ -58,8 +58,8 @@ CREATE OR REPLACE VIEW post_status AS
 WITH windows AS (
     SELECT entry.day, coalesce(final.day, DATE '9999-12-31') AS last_day
     FROM sessions entry
-    LEFT JOIN sessions final
-        ON final.ordinal = entry.ordinal - 1 + (SELECT max(value::INTEGER) FROM internal.meta WHERE key = 'post_window')
+    LEFT JOIN internal.meta setting ON setting.key = 'post_window'
+    LEFT JOIN sessions final ON final.ordinal = entry.ordinal - 1 + TRY_CAST(setting.value AS INTEGER)
 ), priced AS (
     SELECT ticker, max(day) AS last_bar FROM prices GROUP BY ticker
 )
@@ -71,6 +71,7 @@ SELECT
         WHEN o.post_id IS NOT NULL THEN 'complete'
         WHEN priced.ticker IS NULL THEN 'no prices for the ticker'
         WHEN coalesce(p.stance, inferred.stance) IS NULL THEN 'no stance'
+        WHEN delisted.last_day < w.last_day THEN 'delisted before the window ends'
         WHEN priced.last_bar < w.last_day AND w.last_day <= (SELECT max(day) FROM prices)
             THEN 'prices end before the window does'
         WHEN priced.last_bar >= p.day AND (entry.day IS NULL OR entry.volume = 0)
@@ -83,6 +84,7 @@ JOIN windows w ON w.day = p.day
 LEFT JOIN post_outcomes o ON o.post_id = p.post_id AND o.ticker = p.ticker
 LEFT JOIN post_stances inferred ON inferred.post_id = p.post_id AND inferred.ticker = p.ticker
 LEFT JOIN priced ON priced.ticker = p.ticker
+LEFT JOIN internal.delistings delisted ON delisted.ticker = p.ticker
 LEFT JOIN prices entry ON entry.ticker = p.ticker AND entry.day = p.day
 ASOF LEFT JOIN price_jumps jump ON jump.ticker = p.ticker AND p.day < jump.day;
 COMMENT ON VIEW post_status IS 'Whether each post has an outcome, and if not, why.';
