@@ -1,14 +1,18 @@
 """Purged walk-forward forecasts: each fold is fitted as a live run at its first cutoff would be."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from models.errors import UserError
 from models.forecast.baselines import baselines
 from models.forecast.forecaster import Forecaster
 from models.forecast.panel import Array, Panel
 from models.forecast.recipe import Recipe, Training, horizon_of
+from models.forecast.state import State
 
 Wanted = Sequence[tuple[Recipe, str]]
 Fit = Callable[[Panel, Wanted, Training], list[Forecaster]]
@@ -21,6 +25,15 @@ class FoldResult:
     forecasts: Array
     baselines: dict[str, Array]
     about: dict[str, Any]
+
+    def state(self) -> State:
+        about = np.array(json.dumps(self.about | {"baselines": list(self.baselines)}))
+        return {"forecasts": self.forecasts, "about": about, **self.baselines}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        about = json.loads(str(state["about"]))
+        return cls(state["forecasts"], {name: state[name] for name in about["baselines"]}, about)
 
 
 def folds(first: int, stop: int, every: int) -> list[range]:

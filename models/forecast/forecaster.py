@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,10 +17,7 @@ from models.forecast.recipe import FEATURES_VERSION, Recipe, Training, horizon_o
 from models.forecast.requirements import require_history, text_shortfall
 from models.forecast.state import State, nest, part
 from models.forecast.targets import price_inputs, units
-from models.forecast.variants import make_variant
-
-if TYPE_CHECKING:
-    from models.forecast.learners.networks import TextNetwork
+from models.forecast.variants import make_variant, text_network
 
 CHECKED_DAYS = 21
 WORST_ERROR = 1.5  # times that of forecasting no change
@@ -61,7 +58,7 @@ class Forecaster:
         self.scaler = scaling.fit_scaler(inputs[np.isfinite(wanted)])
         inputs = scaling.standardise(inputs, **self.scaler)
         for learner in self.learners.values():
-            learner.fit(inputs, wanted, self._text_network(known))
+            learner.fit(inputs, wanted, text_network(self.variants.values(), known))
         self.har = fit_har(known)
         parts = {**self.variants, **self.learners}
         self.about = {
@@ -119,12 +116,12 @@ class Forecaster:
         return np.where(panel.member[start:], values, np.nan)
 
     def _average(self, panel: Panel, inputs: Array, start: int) -> Array:
-        each = [x.predict(inputs, start, self._text_network(panel)) for x in self.learners.values()]
+        each = [
+            x.predict(inputs, start, text_network(self.variants.values(), panel))
+            for x in self.learners.values()
+        ]
         average: Array = np.mean(each, axis=0)
         return average
-
-    def _text_network(self, panel: Panel) -> "TextNetwork | None":
-        return next(filter(None, (v.network(panel) for v in self.variants.values())), None)
 
     def _fault(self, known: Panel, inputs: Array, wanted: Array) -> str | None:
         """The sanity check: why this fit must not be promoted, if there is a reason."""

@@ -1,6 +1,6 @@
 """What a forecaster sees: bars on a grid of days and tickers, and the stories of each cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -100,6 +100,16 @@ class Panel:
     def keeping(self, stories: Array | slice) -> Self:
         """The same bars with only some of the stories."""
         return replace(self, stories=self.stories[stories])
+
+    def only(self, tickers: Collection[str]) -> Self:
+        chosen = np.isin(self.tickers, list(tickers))
+        stories = self.stories[chosen[self.stories.ticker]]
+        return replace(
+            self,
+            tickers=tuple(ticker for ticker in self.tickers if ticker in tickers),
+            stories=replace(stories, ticker=(np.cumsum(chosen) - 1)[stories.ticker]),
+            **{name: getattr(self, name)[:, chosen] for name in (*BARS, "jump", "member")},
+        )
 
     def stories_from(self, row: int) -> Self:
         return self.keeping(slice(int(np.searchsorted(self.stories.day, row)), None))

@@ -109,7 +109,7 @@ def _strings(wh: Warehouse, ids: Array, expression: str) -> list[str]:
     """One string for each of the sorted `ids`."""
     with wh.read() as db:
         db.register("wanted", pa.table({"text_id": ids}))
-        rows = db.execute(
+        rows = db.sql(
             f"SELECT min({expression}) FROM news SEMI JOIN wanted USING (text_id) "
             "GROUP BY text_id ORDER BY text_id"
         )

@@ -19,7 +19,7 @@ def _keys(panel: Panel) -> Array:
 
 
 class Attention(Variant):
-    """Each stock has a learned query, whose softmax against the articles' keys weighs their vectors.
+    """A softmax of each stock's learned query against the articles' keys weighs their vectors.
 
     Keys are a second encoder's vectors if one is set, on their main principal components.
     """

@@ -49,7 +49,7 @@ class Variant:
 
 
 def carried_forward(panel: Panel, cells: Array, values: Array) -> tuple[Array, Array]:
-    """`values` of the `cells` on the grid, each standing until newer news, and their age in days."""
+    """The `cells`' values on the grid, each standing until newer news, and their age in days."""
     position = np.full(panel.shape, -1)
     position.flat[cells] = np.arange(len(cells))
     row = latest_row(position >= 0)

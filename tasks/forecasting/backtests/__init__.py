@@ -1,0 +1,1 @@
+"""Backtests: what was asked, the resumable walk, and the rows and report that it leaves."""
