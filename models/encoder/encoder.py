@@ -4,17 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Encoding
 
 from models.encoder.checkpoint import Checkpoint, find_checkpoint
 from models.encoder.engine import Engine, Floats, softmax
 from models.encoder.hardware import torch_device, torch_dtype
 from models.encoder.packing import Batch, pack
 from models.encoder.tokens import load_tokenizer, tokenise
-from models.encoder.weights import is_plain_bert
+from models.encoder.weights import is_plain_bert, read_bert
 from models.errors import UserError
+
+if TYPE_CHECKING:
+    from models.encoder.torch_engine import TorchEngine
 
 SENTIMENTS = {"negative": 1, "bearish": 1, "neutral": 3, "positive": 5, "bullish": 5}
 # Texts are sorted by length within a chunk, while the next chunk is being tokenised.
@@ -47,7 +52,8 @@ class Encoder:
         self.width = checkpoint.width
         self.labels = checkpoint.labels
         self.tokenizer = load_tokenizer(checkpoint)
-        self.tokenizer.enable_truncation(checkpoint.token_limit(max_tokens))
+        self.token_limit = checkpoint.token_limit(max_tokens)
+        self.tokenizer.enable_truncation(self.token_limit)
 
     def encode(
         self, texts: Sequence[str], advance: Callable[[int], object] | None = None
@@ -75,16 +81,16 @@ class Encoder:
         return Encoded(vectors, probabilities, (probabilities @ scale).clip(1, 5))
 
     def _batches(self, texts: Sequence[str]) -> Iterator[Batch]:
-        def prepare(start: int) -> list[Batch]:
-            ids = tokenise(self.tokenizer, texts[start : start + CHUNK_TEXTS])
-            engine = self.engine
-            return list(pack(ids, engine.budget, first=start, share_rows=engine.share_rows))
+        def chunk(start: int) -> list[Encoding]:
+            return tokenise(self.tokenizer, texts[start : start + CHUNK_TEXTS])
 
+        # Packing stays in this thread: in another it would hold Python's lock between kernels.
         with ThreadPoolExecutor(1) as background:
-            coming = background.submit(prepare, 0)
+            coming = background.submit(chunk, 0)
             for start in range(0, len(texts), CHUNK_TEXTS):
-                ready, coming = coming.result(), background.submit(prepare, start + CHUNK_TEXTS)
-                yield from ready
+                ready, coming = coming.result(), background.submit(chunk, start + CHUNK_TEXTS)
+                ids, engine = [encoding.ids for encoding in ready], self.engine
+                yield from pack(ids, engine.budget, first=start, share_rows=engine.share_rows)
 
 
 def load_encoder(
@@ -110,6 +116,19 @@ def _engine(checkpoint: Checkpoint, device: str, precision: str) -> Engine:
         from models.encoder.cpu.engine import load_cpu_engine
 
         return load_cpu_engine(checkpoint, precision)
-    from models.encoder.reference import ReferenceEngine
+    return torch_engine(checkpoint, device, precision)
 
-    return ReferenceEngine(checkpoint, device, torch_dtype(device, precision))
+
+def torch_engine(checkpoint: Checkpoint, device: str, precision: str) -> "TorchEngine":
+    """The engine of GPUs, and of architectures that the CPU's own engine does not know."""
+    from models.encoder.reference import TransformersNetwork
+    from models.encoder.torch_bert import PackedBert
+    from models.encoder.torch_engine import TorchEngine
+
+    dtype = torch_dtype(device, precision)
+    arithmetic = str(dtype).removeprefix("torch.")
+    if is_plain_bert(checkpoint):
+        packed = PackedBert(read_bert(checkpoint), device, dtype)
+        return TorchEngine(packed, device, f"packed torch {arithmetic}", share_rows=True)
+    general = TransformersNetwork(checkpoint, device, dtype)
+    return TorchEngine(general, device, f"transformers {arithmetic}", share_rows=False)

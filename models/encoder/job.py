@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.encoder.encoder import load_encoder
+from models.encoder.stories import Shard, encode_stories
 
 
 def shard_arrays(text_ids: NDArray[np.int64], texts: Sequence[str]) -> dict[str, NDArray[Any]]:
@@ -17,12 +18,19 @@ def shard_arrays(text_ids: NDArray[np.int64], texts: Sequence[str]) -> dict[str,
     return {"text_ids": text_ids, "texts": np.frombuffer(listing, np.uint8)}
 
 
+def story_arrays(shard: Shard) -> dict[str, NDArray[Any]]:
+    extra = {"body_starts": shard.body_starts, "tickers": np.array(shard.tickers)}
+    return shard_arrays(shard.text_ids, shard.texts) | extra
+
+
 def encode_shard(
     arrays: dict[str, NDArray[Any]], *, checkpoint: str | Path, max_tokens: int, precision: str
 ) -> dict[str, NDArray[Any]]:
-    """Encodes what `shard_arrays` packed, on the best device of the machine that runs it."""
+    """Encodes what `story_arrays` packed, on the best device of the machine that runs it."""
     encoder = load_encoder(checkpoint, max_tokens=max_tokens, precision=precision)
-    encoded = encoder.encode(json.loads(arrays["texts"].tobytes()))
+    texts, tickers = json.loads(arrays["texts"].tobytes()), arrays["tickers"].tolist()
+    shard = Shard(arrays["text_ids"], texts, arrays["body_starts"], tickers)
+    encoded = encode_stories(encoder, shard)
     return {
         "text_ids": arrays["text_ids"],
         "vectors": encoded.vectors,

@@ -1,7 +1,7 @@
 """Packs texts into rows of a few fixed lengths, several to a row.
 
-Almost nothing is padding, and an engine meets only a handful of shapes, so the kernels or CUDA
-graphs that it prepares for each are used again and again.
+Almost nothing is padding, and an engine meets only a handful of shapes, so the kernels
+that it prepares for each are used again and again.
 """
 
 from bisect import bisect_right
@@ -30,6 +30,20 @@ class Batch:
     """[rows, length] place of each token in its own text."""
     owners: NDArray[np.int32]
     """[rows, length] index into `texts`, or PADDING. A token attends to those of its owner."""
+
+    def halves(self) -> Iterator["Batch"]:
+        rows, length = self.ids.shape
+        for top, end in ((0, rows // 2), (rows // 2, rows)):
+            first, last = np.searchsorted(self.starts, [top * length, end * length]).tolist()
+            owners = self.owners[top:end]
+            yield Batch(
+                self.texts[first:last],
+                self.lengths[first:last],
+                self.starts[first:last] - top * length,
+                self.ids[top:end],
+                self.positions[top:end],
+                np.where(owners == PADDING, PADDING, owners - first),
+            )
 
 
 def pack(

@@ -1,13 +1,13 @@
 """Runs any BERT-like architecture through transformers' own code."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from models.encoder.checkpoint import Checkpoint
-from models.encoder.engine import Output
-from models.encoder.packing import PADDING, Batch
+from models.encoder.packing import PADDING
+from models.encoder.torch_engine import pool_tokens
 
 
 def load_transformer(checkpoint: Checkpoint) -> Any:
@@ -45,32 +45,20 @@ def load_transformer(checkpoint: Checkpoint) -> Any:
     return model.eval()
 
 
-class ReferenceEngine:
-    share_rows = False
+class TransformersNetwork:
+    """A `Network` for batches with one text to a row."""
 
     def __init__(self, checkpoint: Checkpoint, device: str, dtype: torch.dtype) -> None:
-        self.description = f"transformers {str(dtype).removeprefix('torch.')} on {device}"
-        self.budget = 1024 if device == "cpu" else 16384
-        self._device = device
         self._pooling = checkpoint.pooling
         self._has_head = bool(checkpoint.labels)
         self._model = load_transformer(checkpoint).to(device, dtype)
 
-    def run(self, batches: Iterable[Batch]) -> Iterator[Output]:
-        return map(self._forward, batches)
-
-    @torch.inference_mode()
-    def _forward(self, batch: Batch) -> Output:
-        mask = torch.from_numpy(batch.owners != PADDING).to(self._device)
-        ids = torch.from_numpy(batch.ids).long().to(self._device)
-        ids = ids.masked_fill(~mask, self._model.config.pad_token_id or 0)
-        result = self._model(ids, attention_mask=mask.long(), output_hidden_states=self._has_head)
-        hidden = (result.hidden_states[-1] if self._has_head else result[0]).float()
-        if self._pooling == "cls":
-            vectors = hidden[:, 0]
-        elif self._pooling == "mean":
-            vectors = (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        else:
-            vectors = hidden.masked_fill(~mask[..., None], -torch.inf).amax(1)
-        logits = result.logits.float() if self._has_head else vectors[:, :0]
-        return Output(batch.texts, vectors.cpu().numpy(), logits.cpu().numpy())
+    def __call__(
+        self, ids: Tensor, positions: Tensor, owners: Tensor, starts: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        real = owners != PADDING
+        ids = ids.long().masked_fill(~real, self._model.config.pad_token_id or 0)
+        result = self._model(ids, attention_mask=real.long(), output_hidden_states=self._has_head)
+        states = result.hidden_states[-1] if self._has_head else result[0]
+        vectors = pool_tokens(states.flatten(0, 1), owners, starts, self._pooling)
+        return vectors, result.logits if self._has_head else vectors[:, :0]

@@ -1,9 +1,10 @@
 """Tokenising, without importing transformers where the checkpoint allows it."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from tokenizers import BertWordPieceTokenizer, Tokenizer
+from tokenizers import BertWordPieceTokenizer, Encoding, Tokenizer
 
 from models.encoder.checkpoint import Checkpoint, download
 
@@ -35,6 +36,8 @@ def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
             raise FileNotFoundError("there is no tokenizer.json or vocab.txt")
     except Exception as error:  # tokenizers raises plain Exception.
         raise checkpoint.unusable(f"its tokenizer cannot be read ({error})") from error
+    if tokenizer.get_vocab_size() > checkpoint.config.get("vocab_size", math.inf):
+        raise checkpoint.unusable("its tokenizer has more tokens than the model")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
@@ -55,7 +58,7 @@ def count_tokens(name: str, texts: Sequence[str]) -> list[int]:
     return [len(e) for e in tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
 
 
-def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
-    """Token ids of each text, from a tokenizer that truncates."""
+def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Encoding]:
+    """Needs a tokenizer that truncates. Nearly all of its time is spent outside Python's lock."""
     characters = tokenizer.truncation["max_length"] * CHARACTERS_PER_TOKEN
-    return [e.ids for e in tokenizer.encode_batch_fast([text[:characters] for text in texts])]
+    return list(tokenizer.encode_batch_fast([text[:characters] for text in texts]))

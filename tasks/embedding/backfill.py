@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from models.encoder import load_encoder
-from models.encoder.job import encode_shard, shard_arrays
+from models.encoder.job import encode_shard, story_arrays
+from models.encoder.stories import encode_stories
 from models.errors import UserError
 from tasks.embedding.encoders import EncoderRecord
 from tasks.embedding.files import SMALL_FILE_TEXTS, store_vectors
@@ -40,7 +41,10 @@ class Backfill:
         with progress(f"Encoding with {self.record.key}", count) as advance:
             if workers:
                 shards = self._on_pool(pool, workers, advance)
-                return f"Encoded on the gpu pool: {shards} shards, {workers} workers online."
+                where = f"Encoded on the gpu pool: {shards} shards, {workers} workers online."
+                if pool.why_in_place:
+                    where += f" What was left ran in place. {pool.why_in_place}"
+                return where
             self._in_place(advance)
         if worth_the_trip:
             return f"Encoded in place. {pool.why_in_place}".strip()
@@ -56,21 +60,21 @@ class Backfill:
         self.engines.add(encoder.engine.description)
         size = SMALL_FILE_TEXTS
         while (started := time.monotonic()) < self.deadline:
-            text_ids, texts = self.pending.take(min(size, self.settings.shard_texts))
-            if not texts:
+            shard = self.pending.take(min(size, self.settings.shard_texts))
+            if shard is None:
                 return
-            encoded = encoder.encode(texts, advance)
-            store_vectors(self.wh, self.record, text_ids, encoded.vectors, encoded.sentiment)
-            self.done += len(texts)
-            rate = len(texts) / (time.monotonic() - started)
+            encoded = encode_stories(encoder, shard, advance)
+            store_vectors(self.wh, self.record, shard.text_ids, encoded.vectors, encoded.sentiment)
+            self.done += len(shard.texts)
+            rate = len(shard.texts) / (time.monotonic() - started)
             size = SMALL_FILE_TEXTS * max(1, int(rate * SHARD_SECONDS / SMALL_FILE_TEXTS))
 
     def _on_pool(self, pool: Pool, workers: int, advance: Callable[[int], object]) -> int:
         size = min(self.settings.shard_texts, math.ceil(self.pending.count / workers))
 
         def shards() -> Iterator[Arrays]:
-            while time.monotonic() < self.deadline and (shard := self.pending.take(size)).texts:
-                yield shard_arrays(*shard)
+            while time.monotonic() < self.deadline and (shard := self.pending.take(size)):
+                yield story_arrays(shard)
 
         options = {"max_tokens": self.record.max_tokens, "precision": self.settings.precision}
         folders = {}

@@ -4,22 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from models.encoder.stories import Shard
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 
 # A shard of long articles ends early, so that memory does not depend on their length.
-SHARD_BYTES = 64_000_000
+SHARD_CHARACTERS = 64_000_000
 READ_TEXTS = 512
-
-
-class Shard(NamedTuple):
-    text_ids: NDArray[np.int64]
-    texts: list[str]
 
 
 class Pending:
@@ -29,26 +23,27 @@ class Pending:
         self.count = count
         self._rows = self._read(listing)
 
-    def take(self, most: int) -> Shard:
-        """The next texts; none when all have been taken."""
-        ids: list[int] = []
-        texts: list[str] = []
+    def take(self, most: int) -> Shard | None:
+        """The next texts, until all have been taken."""
+        rows = []
         size = 0
-        for text_id, text in self._rows:
-            ids.append(text_id)
-            texts.append(text)
-            size += len(text)
-            if len(ids) >= most or size >= SHARD_BYTES:
+        for row in self._rows:
+            rows.append(row)
+            size += len(row[1])
+            if len(rows) >= most or size >= SHARD_CHARACTERS:
                 break
-        return Shard(np.array(ids, np.int64), texts)
+        if not rows:
+            return None
+        text_ids, texts, body_starts, tickers = zip(*rows, strict=True)
+        return Shard(np.array(text_ids), list(texts), np.array(body_starts), list(tickers))
 
     @staticmethod
-    def _read(listing: Path) -> Iterator[tuple[int, str]]:
+    def _read(listing: Path) -> Iterator[tuple[int, str, int, str]]:
         import pyarrow.parquet as pq
 
         with pq.ParquetFile(listing, pre_buffer=False) as file:
             for batch in file.iter_batches(READ_TEXTS, use_threads=False):
-                yield from zip(batch["text_id"].to_pylist(), batch["text"].to_pylist(), strict=True)
+                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 @contextmanager

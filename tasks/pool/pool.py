@@ -52,6 +52,5 @@ class Pool:
 
         Each of `folders` reaches the function as a keyword that holds a local path.
         """
-        call = find_function(function)
         for arrays in inputs:
-            yield call(arrays, **options, **(folders or {}))
+            yield find_function(function)(arrays, **options, **(folders or {}))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -78,15 +78,17 @@ class RemotePool(Pool):
             with open_exchange(self._exchange) as exchange:
                 description = describe_job(function, options, folders or {}, exchange)
                 stranded = yield from self._dispatch(function, description, exchange, waiting)
-            if stranded is None:
-                return
-            logger.warning("%s The rest of the work runs in place.", self.why_in_place)
-            yield from super().map(function, stranded, options, folders)
+            stranded += islice(waiting, 1)
+            if stranded:
+                logger.warning("%s The rest of the work runs in place.", self.why_in_place)
+            else:
+                self.why_in_place = ""
+            waiting = chain(stranded, waiting)
         yield from super().map(function, waiting, options, folders)
 
     def _dispatch(
         self, function: str, description: bytes, exchange: Folder, waiting: Iterator[Arrays]
-    ) -> Generator[Arrays, None, list[Arrays] | None]:
+    ) -> Generator[Arrays, None, list[Arrays]]:
         """Yields results. If every worker leaves, returns the inputs that were in flight."""
         name = function.partition(":")[2]
         flying: dict[int, _Attempt] = {}
@@ -107,7 +109,7 @@ class RemotePool(Pool):
                         break
                     start(arrays, next(jobs), 1)
                 if online and not flying:
-                    return None
+                    return []
                 statuses = [(attempt, self._status(attempt)) for attempt in flying.values()]
                 if not online and all(status.stage == "queued" for _, status in statuses):
                     return [attempt.arrays for attempt in flying.values()]

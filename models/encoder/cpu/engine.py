@@ -106,11 +106,11 @@ def _probes(checkpoint: Checkpoint) -> tuple[list[Batch], list[Batch]]:
     tokenizer = load_tokenizer(checkpoint)
     tokenizer.enable_truncation(min(checkpoint.token_limit(), 256))
     texts = (HERE / "probes.txt").read_text(encoding="utf-8").splitlines()
-    calibration, trial = ([*half, " ".join(half)] for half in (texts[::2], texts[1::2]))
-    return (
-        list(pack(tokenise(tokenizer, calibration), CpuEngine.budget)),
-        list(pack(tokenise(tokenizer, trial), CpuEngine.budget)),
+    calibration, trial = (
+        list(pack([e.ids for e in tokenise(tokenizer, [*half, " ".join(half)])], CpuEngine.budget))
+        for half in (texts[::2], texts[1::2])
     )
+    return calibration, trial
 
 
 def _outputs(
