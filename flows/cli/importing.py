@@ -1,13 +1,12 @@
 """`newstape import`, `poll` and `backfill`."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from flows.cli.options import DAY, launch
+from flows.cli.ranking import import_commands
 
 _FILES = (
     "PATH is a file (CSV, TSV, Parquet, JSON, JSON Lines or xlsx, also gzipped or zipped), a "
@@ -92,11 +91,7 @@ importing = click.Group(
         ),
         _import_command("news", "Import headlines and summaries.", _exact_times(), _all_tickers()),
         _import_command("posts", "Import investors' posts.", _exact_times()),
-        *(
-            import_module("flows.cli.ranking").import_commands
-            if find_spec("flows.cli.ranking")
-            else []
-        ),
+        *import_commands,
     ],
 )
 

@@ -132,6 +132,7 @@ class _Caster:
             if context.universe and not options.all_tickers:
                 self._only = pa.array(context.universe, pa.string())
         self._ticker = options.ticker
+        self._cashtags_first = False
         if "ticker" in columns and options.ticker:
             table.notes.append("has a ticker column, so --ticker fills only its empty cells")
         if "ticker" not in columns and not options.ticker:
@@ -143,6 +144,8 @@ class _Caster:
                     "neither a column nor its name gives the ticker. Give it with --ticker, or "
                     "name its column with --column ticker=NAME."
                 )
+            # WSB.csv looks as much like a ticker as TSLA.csv does.
+            self._cashtags_first = kind == "posts" and self._ticker not in context.universe
             if self._ticker and self._ticker != member.stem.upper():
                 table.notes.append(f"read as {self._ticker}, from its name")
 
@@ -171,10 +174,10 @@ class _Caster:
                 lambda cell: found if len(found := split_tickers(cell)) == 1 or several else [None],
                 _TICKER_LISTS,
             )
-        if self._ticker:
+        if self._ticker and not self._cashtags_first:
             return pa.repeat(pa.scalar([self._ticker], _TICKER_LISTS), len(chunk.rows))
         texts = pc.fill_null(as_text(chunk.cells[self._columns["text"]]), "")
-        return map_distinct(texts, lambda text: cashtags(text) or [None], _TICKER_LISTS)
+        return map_distinct(texts, lambda text: cashtags(text) or [self._ticker], _TICKER_LISTS)
 
     def _prices(self, cells: dict[str, pa.ChunkedArray]) -> dict[str, pa.Array]:
         count = len(cells["day"])

@@ -1,5 +1,6 @@
 """JSON and JSON Lines, in the layouts that pandas and the usual APIs write."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -13,22 +14,23 @@ from tasks.files.raw import HeaderScore, RawTable, Row, in_chunks
 
 Record = dict[str, Any]
 # Numbers stay as they were written, so that a long id keeps its digits.
-_loads = partial(json.loads, parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_loads = partial(
+    json.loads, parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False
+)
 _SCHEMA_RECORDS = 20_000
 
 
 def read_json(file: IO[str], score: HeaderScore) -> RawTable:
     """One document, or one object to a line, whatever the file's extension says."""
-    first = file.readline(options.MAX_DOCUMENT_BYTES + 1)
-    while first.isspace():
-        first = file.readline(options.MAX_DOCUMENT_BYTES + 1)
-    if not first:
+    head = _through_next_line(file)
+    if not head.strip():
         raise UserError("it is empty. Export it again.")
-    opening = _object(first) if len(first) <= options.MAX_FIELD_CHARS else None
-    if opening is not None and _is_record(opening, score):
-        lines = enumerate(chain([first], bounded_lines(file)), 1)
+    second = _through_next_line(file) if len(head) <= options.MAX_FIELD_CHARS else ""
+    if second.strip() and _object(head) is not None:
+        lines = enumerate(chain(io.StringIO(head + second, newline=""), bounded_lines(file)), 1)
         return _table(((n, _object(line) or line) for n, line in lines if line.strip()), score)
-    text = first + file.read(max(options.MAX_DOCUMENT_BYTES + 1 - len(first), 0))
+    head += second
+    text = head + file.read(max(options.MAX_DOCUMENT_BYTES + 1 - len(head), 0))
     if len(text) > options.MAX_DOCUMENT_BYTES:
         raise UserError(
             f"a JSON document may have {options.MAX_DOCUMENT_BYTES >> 20} MB at most. "
@@ -39,6 +41,14 @@ def read_json(file: IO[str], score: HeaderScore) -> RawTable:
     except (json.JSONDecodeError, RecursionError) as error:
         raise UserError(f"it is not valid JSON ({error}). Export it again.") from error
     return _table(enumerate(records, 1), score)
+
+
+def _through_next_line(file: IO[str]) -> str:
+    """The next line that is not blank, after the blank ones."""
+    lines = [file.readline(options.MAX_DOCUMENT_BYTES + 1)]
+    while lines[-1].isspace():
+        lines.append(file.readline(options.MAX_DOCUMENT_BYTES + 1))
+    return "".join(lines)
 
 
 def _object(line: str) -> Record | None:

@@ -5,7 +5,7 @@ CREATE OR REPLACE TEMP TABLE compared AS
 SELECT
     i.*,
     sources.origin,
-    sources.forced,
+    sources.forced AND turn = 1 AS forced,
     p.first_seen_at,
     p.volume AS stored_volume,
     p.day IS NOT NULL AS known,

@@ -19,10 +19,12 @@ from tasks.files.reader import Context
 from tasks.files.tables import explaining
 from tasks.files.tickers import normalise_ticker
 from tasks.loading.commit import commit
+from tasks.loading.meter import Meter
 from tasks.loading.renames import rename_stored
 from tasks.loading.staging import FILES, Staging
 from tasks.loading.summary import summarise
 from tasks.market import MarketSettings, sync_market
+from tasks.progress import progress
 from tasks.step import Outcome
 from warehouse.calendar import timezone
 from warehouse.store import Warehouse
@@ -42,11 +44,14 @@ def import_files(
     outcome, and the others load. If all are refused, that is an error.
     """
     chosen = checked(kind, ImportOptions(**options))
-    files = [(member, member.origin != str(path)) for path in paths for member in find_files(path)]
+    files = [(member, Path(path).is_dir()) for path in paths for member in find_files(path)]
     sync_market(wh, market, now)
     with loading(wh, kind, market, now) as load:
-        for member, in_folder in files:
-            load.add(member, chosen, skip_others=in_folder and not member.origin.startswith("hf:"))
+        with progress("Importing, per cent", 100) as advance:
+            meter = Meter(len(files), advance)
+            load.staging.on_chunk = meter.tick
+            for member, in_folder in files:
+                load.add(meter.watch(member), chosen, skip_others=in_folder)
         if not load.staging.batches:
             wanted = "for the universe's tickers" if load.left_out else f"in {FORMAT_NAMES}"
             raise UserError(f"Found no files {wanted} in {', '.join(map(str, paths))}.")

@@ -1,6 +1,7 @@
 """Reading and checking files without the lock, into scratch Parquet that one transaction loads."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -81,6 +82,7 @@ class Staging:
         self._held: list[tuple[Batch, Rows]] = []
         self._held_bytes = 0
         self._staged = 0
+        self.on_chunk: Callable[[], None] = lambda: None
 
     @cached_property
     def suite(self) -> Suite:
@@ -99,6 +101,7 @@ class Staging:
             except UserError as refusal:
                 batch.refusal = str(refusal)
                 return
+            self.on_chunk()
             batch.read += len(rows.values)
             batch.skipped += rows.skipped
             if len(rows.values):

@@ -18,6 +18,7 @@ from tasks.reports.pages import write_page
 from warehouse.home import Home
 
 _TEMPLATE = Path(__file__).with_name("data_docs.html")
+_VIEW = DefaultJinjaPageView()
 _TAGS = {
     "div",
     "span",
@@ -55,7 +56,7 @@ def write_data_docs(home: Home, suite: Suite, subject: str, now: datetime) -> No
             "great_expectations_version": gx.__version__,
         },
     )
-    page = DefaultJinjaPageView().render(ValidationResultsPageRenderer().render(result))
+    page = _VIEW.render(ValidationResultsPageRenderer().render(result))
     subtitle = f"{subject}, checked {now:%Y-%m-%d %H:%M} UTC"
     body = _sections(page)
     write_page(folder / f"{suite.name}.html", _TEMPLATE, name=suite.name, about=subtitle, body=body)

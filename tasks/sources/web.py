@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from importlib.metadata import version
 from typing import TYPE_CHECKING, TypeVar
 
 from tasks.sources.pace import MAX_REPLY_BYTES, TOO_LARGE, Pace, status_error
@@ -40,7 +39,7 @@ class Web:
     def _client(self) -> "httpx.Client":
         import httpx
 
-        agent = {"User-Agent": f"Mozilla/5.0 (compatible; newstape/{version('newstape')})"}
+        agent = {"User-Agent": "Mozilla/5.0 (compatible; newstape)"}
         return httpx.Client(
             headers={**agent, **self._keys},
             timeout=self._timeout,
