@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
@@ -42,7 +43,9 @@ def check_drift(
             return _outcome(db, day, [])
         earlier = incidents_until(db, _days_before(db, start, 1))
 
-    readings = evidence.readings(*read_vectors(wh, encoder, evidence.encoded["text_id"].to_numpy()))
+    ids = evidence.encoded["text_id"].to_numpy()
+    encoded = read_vectors(wh, encoder, ids) if len(ids) else (np.empty((0, 0)), np.empty(0))
+    readings = evidence.readings(*encoded)
     rows = incidents.group(
         thresholds.score(readings, pd.Timestamp(start), settings.sensitivity),
         [reading.subject for reading in readings],

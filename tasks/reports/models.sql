@@ -6,5 +6,5 @@ SELECT
 FROM forecasts f
 LEFT JOIN models m USING (model_id)
 WHERE f.day = $day
-GROUP BY ALL
+GROUP BY 1, 2, 3, 4, 5, 6, 7
 ORDER BY list_position(['return', 'gap', 'volatility'], f.target), f.model_id

@@ -36,10 +36,8 @@ def track_record(scores: pd.DataFrame) -> TrackRecord:
         )
         # Ranking volatility is easy and says little; the size of the error is what counts.
         by_rank = target != "volatility" and ics["champion"].notna().any()
-        if by_rank:  # a constant baseline ranks nothing, which is a rank IC of zero
-            merit = ics.dropna(subset="champion").fillna(0)
-        else:
-            merit = -errors
+        # A constant baseline ranks nothing, which is a rank IC of zero.
+        merit = ics.dropna(subset="champion").fillna(0) if by_rank else -errors
         line = _compare(merit, int(rows["horizon"].max()))
         lines.append({"target": target, "by_rank": by_rank, **line})
         if by_rank and len(merit) > 1:
