@@ -78,11 +78,11 @@ def run_stages(run: Run, moment: Moment) -> None:
     made = moment if moment.preview else replace(moment, now=clock.now())
     run.step("forecast", forecast, wh, settings.forecast, made)
 
-    run.step("rank posts", rank_posts, wh, settings.ranking, encoder, moment)
+    run.step("rank posts", rank_posts, wh, settings.ranking, encoder, moment, pool=pool)
     run.step("drift", check_drift, wh, settings.drift, encoder, moment)
     if not trained:
         run.step("retrain", train, wh, settings.forecast, encoder, moment, pool=pool)
-    run.step("retrain rankers", train_rankers, wh, settings.ranking, encoder, moment)
+    run.step("retrain rankers", train_rankers, wh, settings.ranking, encoder, moment, pool=pool)
     run.step("report", write_report, wh, moment)
     run.step("prune", prune, wh.home, settings.housekeeping)
 

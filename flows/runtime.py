@@ -102,6 +102,7 @@ def start_run(command: str) -> Iterator[Run]:
         try:
             if run.prefect:
                 run.prefect.mark_crashed(killed)
+                run.prefect.export_secrets()
             sync_market(run.wh, run.settings.market, run.now)
             yield run
         except BaseException as error:

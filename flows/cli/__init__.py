@@ -4,7 +4,6 @@ import errno
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -32,15 +31,13 @@ def newstape() -> None:
 
 
 for module in COMMAND_MODULES:
-    if not find_spec(f"flows.cli.{module}"):
-        continue
     for command in import_module(f"flows.cli.{module}").commands:
         newstape.add_command(command)
 accept_home(newstape)
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("warehouse").addHandler(logging.StreamHandler())
     try:
         newstape(prog_name="newstape")
     except Exception as error:

@@ -1,5 +1,6 @@
 """A run as Prefect sees it: steps as tasks, alerts as events, and results as artifacts."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,6 +22,7 @@ from tasks.housekeeping.runs import StepRecord
 from tasks.step import Outcome
 
 ARTIFACT_ROWS = 500
+SECRET_PREFIX = "newstape-"
 
 _task_runs: list[UUID] = []
 
@@ -57,6 +59,14 @@ def announce(name: str, message: str, payload: Mapping[str, Any]) -> None:
 
 def final_state(name: str, message: str | None) -> State[Any]:
     return Completed(name=name.capitalize(), message=message and message[:2000])
+
+
+def export_secrets() -> None:
+    """Put each Secret block `newstape-some-key` in the environment as SOME_KEY, unless it is set."""
+    for block in get_client(sync_client=True).read_block_documents_by_type("secret"):
+        if block.name and block.name.startswith(SECRET_PREFIX):
+            variable = block.name.removeprefix(SECRET_PREFIX).replace("-", "_").upper()
+            os.environ.setdefault(variable, str(block.data["value"]))
 
 
 def mark_crashed(run_ids: Iterable[str]) -> None:
