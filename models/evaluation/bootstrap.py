@@ -28,7 +28,7 @@ def block_bootstrap(daily: NDArray[Any], overlap: int = 1, seed: int = 0) -> Int
     from scipy import stats
 
     daily = daily[np.isfinite(daily)]
-    length = max(round(len(daily) ** (1 / 3)), 2 * overlap)
+    length = max(round(len(daily) ** (1 / 3)), 4 * overlap)
     blocks = len(daily) // length
     if blocks < 3:
         return Interval(float(daily.mean()) if len(daily) else np.nan, np.nan, np.nan, 1.0)

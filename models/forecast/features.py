@@ -8,7 +8,7 @@ from models.forecast.panel import Array, Panel
 
 Columns = dict[str, Array]
 
-BAR_MEMORY = 260  # days of bars that a feature may read
+BAR_MEMORY = 330  # days of bars that a feature may read
 STORY_MEMORY = 24  # days of stories
 SPANS = (1, 5, 22, 66)
 SMALLEST_MOVE = 1e-4

@@ -7,14 +7,15 @@ import torch
 from torch import nn
 
 from models.encoder.checkpoint import Checkpoint
-from models.encoder.hardware import cpu_has_bf16, torch_device
+from models.encoder.hardware import torch_device, torch_dtype
 from models.encoder.reference import load_transformer
-from models.encoder.tokens import load_tokenizer, pack, tokenise
+from models.encoder.tokens import load_tokenizer, tokenise
 from models.errors import UserError
 from models.forecast.panel import Array
 from models.forecast.state import State, nest
 
 TOKENS = 32  # of each text: a headline, and the start of its summary
+BATCH = 48
 MOST_BYTES = 2e9
 KINDS = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
 LINEARS = ("query", "key", "value", "mix", "widen", "narrow")
@@ -40,16 +41,17 @@ def read_lower_layers(checkpoint: Checkpoint, rows: Array, texts: Sequence[str])
     model, device = load_transformer(checkpoint).base_model, torch_device()
     stack = model.transformer if config["model_type"] == "distilbert" else model.encoder
     last, stack.layer = stack.layer[-1], stack.layer[:-1]
-    model.to(device, torch.bfloat16 if device == "cpu" and cpu_has_bf16() else torch.float32)
+    model.to(device, torch_dtype(device, "auto"))
     tokenizer = load_tokenizer(checkpoint)
     tokenizer.enable_truncation(TOKENS)
+    encoded = [each.ids for each in tokenise(tokenizer, texts)]
+    lengths = np.array([len(ids) for ids in encoded])
     states = np.zeros((len(texts), TOKENS, checkpoint.width), np.float16)
-    lengths = np.zeros(len(texts), np.int64)
-    for batch in pack(tokenise(tokenizer, texts), budget=2048):
-        ids, mask = (torch.from_numpy(x).to(device) for x in (batch.ids[batch.slots], batch.mask))
-        hidden = model(ids, attention_mask=mask.long())[0]
-        states[batch.rows, : ids.shape[1]] = hidden.half().cpu().numpy()
-        lengths[batch.rows] = batch.lengths
+    for length in np.unique(lengths):  # texts of one length need no padding
+        alike = np.flatnonzero(lengths == length)
+        for batch in np.array_split(alike, len(alike) // BATCH + 1):
+            ids = torch.tensor([encoded[row] for row in batch], device=device)
+            states[batch, :length] = model(ids)[0].half().cpu().numpy()
 
     linears = [m for m in last.modules() if isinstance(m, nn.Linear)]
     norms = [m for m in last.modules() if isinstance(m, nn.LayerNorm)]

@@ -10,7 +10,7 @@ from warehouse import registry
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 
-WATCHED_DAYS = 520  # more than any recipe reads
+WATCHED_DAYS = 600  # more than any recipe reads
 
 
 def forecast(wh: Warehouse, settings: ForecastSettings, moment: Moment) -> Outcome:
