@@ -126,7 +126,7 @@ def score_days(db: DuckDBPyConnection, first: date, since: date, last: date, enc
     evidence.texts["encoded"] = True
     readings = evidence.readings(*encode(evidence.texts["title"].tolist()))
     scores = thresholds.score(readings, pd.Timestamp(since))
-    return incidents.group(scores, [reading.subject for reading in readings], evidence.days)
+    return incidents.group(scores, evidence.days)
 
 
 def try_fault(db: DuckDBPyConnection, days: list[date], fault: Fault, encode: Encode) -> dict:
@@ -138,7 +138,7 @@ def try_fault(db: DuckDBPyConnection, days: list[date], fault: Fault, encode: En
     db.rollback()
     caught = alerts.loc[alerts["family"] == fault.family, "day"]
     delay = days.index(caught.min().date()) - days.index(start) + 1 if len(caught) else np.nan
-    return {"days": delay, "alerts": len(alerts)}
+    return {"days": delay, "alerts": len(alerts), "alerts of its family": len(caught)}
 
 
 @contextmanager
@@ -156,8 +156,9 @@ def imported(market: Market) -> Iterator[DuckDBPyConnection]:
             db.begin()
 
 
-def remembering(name: str) -> Encode:
-    encoder, known = load_encoder(name), {}
+def remembering(name: str, **options: str) -> Encode:
+    """Encodes each distinct title once."""
+    encoder, known = load_encoder(name, **options), {}
 
     def encode(titles: list[str]) -> tuple[np.ndarray, np.ndarray]:
         if new := sorted(set(titles) - known.keys()):

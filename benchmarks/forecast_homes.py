@@ -1,6 +1,6 @@
 """Build a home from a folder with prices/ and news.parquet, for the forecasting benchmarks.
 
-    python benchmarks/forecast_homes.py DATA HOME ENCODER [--quietest N]
+    python benchmarks/forecast_homes.py DATA HOME ENCODER [--quietest N] [--max-tokens N]
 
 `--quietest N` keeps the N tickers with the fewest headlines: the most tickers for the least
 encoding.
@@ -14,6 +14,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from flows.settings import create_home, parse_settings
+from warehouse.home import Home
+
 
 def newstape(home: Path, *arguments: object) -> None:
     command = [Path(sys.executable).with_name("newstape"), "--home", home, *arguments]
@@ -26,12 +29,15 @@ def main() -> None:
     parser.add_argument("home", type=Path)
     parser.add_argument("encoder")
     parser.add_argument("--quietest", type=int)
+    parser.add_argument("--max-tokens", type=int, default=0)
     args = parser.parse_args()
 
     news = pd.read_parquet(args.data / "news.parquet")
     tickers = news.groupby("ticker")["title"].nunique().sort_values().index[: args.quietest]
     print(f"{len(tickers)} tickers: {' '.join(sorted(tickers))}")
-    newstape(args.home, "init", "--no-sources", "--encoder", args.encoder)
+    encoder = {"name": args.encoder, "max_tokens": args.max_tokens}
+    settings = {"sources": {"enabled": False}, "encoder": encoder}
+    create_home(Home(args.home), parse_settings(settings, "the command line"))
     newstape(args.home, "import", "prices", *(args.data / f"prices/{t}.csv" for t in tickers))
     with tempfile.TemporaryDirectory() as folder:
         news[news["ticker"].isin(tickers)].to_parquet(f"{folder}/news.parquet")

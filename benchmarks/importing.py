@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
@@ -76,7 +77,7 @@ def speed(path: Path, scratch: Path) -> None:
 
 
 def growth(path: Path, scratch: Path) -> None:
-    """The copies differ in ticker and title, so that they are neither repeats nor the same texts."""
+    """The copies differ in ticker and title, so they are neither repeats nor the same texts."""
     larger = scratch / "larger.parquet"
     copies = duckdb.sql(
         "SELECT n.* REPLACE (ticker || copy AS ticker, copy || ' ' || title AS title) "
@@ -102,7 +103,7 @@ def write_fnspid(path: Path, size: float) -> int:
         file.write(FNSPID_HEADER + "\n")
         writer = csv.writer(file, lineterminator="\n")
         while file.tell() < size:
-            day = f"{chance.randint(2010, 2023)}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+            day = date(2010, 1, 1) + timedelta(days=chance.randrange(5_000))
             title, article = " ".join(chance.choices(words, k=9)), chance.choice(articles)
             ticker = f"T{chance.randrange(500)}" if rows % 50 else ""
             link = f"https://example.com/{rows}"

@@ -21,5 +21,5 @@ def drift(as_of: date | None = None, since: date | None = None) -> object:
         encoder = current_encoder(run.wh, run.settings.encoder)
         moment = run.moment(as_of)
         run.step("drift", check_drift, run.wh, run.settings.drift, encoder, moment, since)
-        run.show_tables()
+        run.show_tables(most=100)
     return run.state()

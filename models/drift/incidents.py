@@ -6,13 +6,10 @@ from datetime import date
 
 import pandas as pd
 
-from models.drift.subjects import Kind, Subject
+from models.drift.subjects import Kind, in_order
 
 QUIET_DAYS = 10
 """An incident ends after this many trading days with its family under its thresholds."""
-
-# Causes come before the effects that they may explain.
-_ORDER = {"prices": 0, "news": 1, "market": 2}
 
 
 @dataclass
@@ -33,7 +30,6 @@ class Incident:
 
 def group(
     scores: pd.DataFrame,
-    subjects: Iterable[Subject],
     days: pd.Index,
     earlier: Iterable[Incident] = (),
 ) -> pd.DataFrame:
@@ -41,7 +37,7 @@ def group(
 
     `days` lists the trading days, and `earlier` the incidents seen before the first score.
     """
-    by_name = {subject.name: subject for subject in subjects}
+    by_name = {subject.name: subject for subject in in_order(scores["subject"])}
     latest = {each.family: each for each in sorted(earlier, key=lambda each: each.last_seen)}
     result = scores.assign(
         family=[by_name[name].family for name in scores["subject"]],
@@ -51,7 +47,7 @@ def group(
     )
     for row in sorted(
         result[result["breached"].astype(bool)].reset_index().to_dict("records"),
-        key=lambda row: (row["day"], *_precedence(by_name[row["subject"]])),
+        key=lambda row: (row["day"], list(by_name).index(row["subject"])),
     ):
         subject, day = by_name[row["subject"]], row["day"]
         is_mild = row["score"] <= subject.explained_up_to * row["threshold"]
@@ -71,8 +67,3 @@ def group(
             not candidates,
         ]
     return result
-
-
-def _precedence(subject: Subject) -> tuple[bool, bool, int]:
-    may_follow_text_or_market = bool(set(subject.explained_by) - {"prices"})
-    return subject.kind == "skill", may_follow_text_or_market, _ORDER.get(subject.family, 3)

@@ -20,32 +20,33 @@ def read_forecasts(forecasts: pd.DataFrame, results: pd.DataFrame) -> Iterator[R
     (null with too few tickers), label_mean, label_square, error and baseline_error (mean squares).
     """
     for target, made in forecasts.groupby("target"):
-        name = str(target)
+        name, watched = str(target), subjects.of_model(str(target))
         values = made.set_index("day")["value"]
         scored = results[results["target"] == target].set_index("day").drop(columns="target")
         scored = scored.astype(float)
-        yield _level(name, values, scored)
+        yield _level(watched.level, name, values, scored)
         yield level_reading(
-            subjects.forecast_spread(name),
+            watched.spread,
             (values.groupby("day").std() + _TINY).apply(np.log),
             f"Spread of {name} forecasts",
             lambda value: f"{exp(value):.2g}",
             values - values.groupby("day").transform("mean"),
         )
         yield level_reading(
-            subjects.accuracy(name), scored["rank_ic"], f"Rank IC of {name}", "{:+.3f}".format
+            watched.accuracy, scored["rank_ic"], f"Rank IC of {name}", "{:+.3f}".format
         )
         ratio = ((scored["error"] + _TINY) / (scored["baseline_error"] + _TINY)).apply(np.log)
         yield level_reading(
-            subjects.error(name),
+            watched.error,
             ratio.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO),
             f"Squared error of {name} over the baseline's",
             lambda value: f"{exp(value):.2f}",
         )
 
 
-def _level(target: str, values: pd.Series, scored: pd.DataFrame) -> Reading:
-    subject = subjects.forecast_level(target)
+def _level(
+    subject: subjects.Subject, target: str, values: pd.Series, scored: pd.DataFrame
+) -> Reading:
     now, usual = level(subject, values.groupby("day").mean())
     labels = scored.rolling(subject.reference, MIN_REFERENCE_DAYS).mean()
     deviation = (labels["label_square"] - labels["label_mean"] ** 2).clip(lower=_TINY) ** 0.5

@@ -1,9 +1,10 @@
 """What is watched, how much change matters, and what a change means."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from math import log
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["feed", "market", "skill"]
 
@@ -69,33 +70,40 @@ TOPIC = Subject(
 SENTIMENT = Subject("sentiment", "market", "market", "points", 0.3, explained_by=("news",))
 
 
-def forecast_level(target: str) -> Subject:
-    """The mean forecast, which follows the model's inputs when those change."""
-    return _output(f"{target} forecast level", target, "label deviations", 1.0)
+# On one day a cause must come before the effects that it may explain.
+_OF_THE_DATA = (
+    *(PRICE_UNITS, VOLUME_UNITS, MISSING_BARS),
+    *(SILENT_SOURCES, SILENT_TICKERS, NEWS_VOLUME, LANGUAGE, SOURCE_MIX),
+    *(VOLATILITY, DISPERSION, ACTIVITY, TOPIC, SENTIMENT),
+)
 
 
-def forecast_spread(target: str) -> Subject:
-    """How far forecasts differ between tickers. Each refit moves it, hence the high floor."""
-    return _output(f"{target} forecast spread", target, _RATIO, log(10))
+class ModelSubjects(NamedTuple):
+    """What is watched of one target's champion."""
+
+    accuracy: Subject
+    error: Subject
+    level: Subject
+    spread: Subject
 
 
-def accuracy(target: str) -> Subject:
-    """The daily rank IC."""
-    return _skill(f"{target} accuracy", target, "rank IC", 0.05, window=20, rise=0)
+def of_model(target: str) -> ModelSubjects:
+    """Lost skill starts a retraining, which helps after a change of market but not of a feed."""
+    feeds = ("prices", "news")
+    model = partial(Subject, kind="skill", family=f"{target}-model")
+    result = partial(model, reference=120, explained_by=feeds)
+    output = partial(model, explained_by=(*feeds, "market"))
+    return ModelSubjects(
+        result(f"{target} accuracy", unit="rank IC", floor=0.05, window=20, rise=0),
+        result(f"{target} error", unit=_RATIO, floor=0.1, window=10, fall=0),
+        output(f"{target} forecast level", unit="label deviations", floor=1.0),
+        output(f"{target} forecast spread", unit=_RATIO, floor=log(10)),  # every refit moves it
+    )
 
 
-def error(target: str) -> Subject:
-    """The squared error against the baseline's."""
-    return _skill(f"{target} error", target, _RATIO, 0.1, window=10, fall=0)
-
-
-def _output(name: str, target: str, unit: str, floor: float) -> Subject:
-    inputs = ("prices", "news", "market")
-    return Subject(name, "skill", f"{target}-model", unit, floor, explained_by=inputs)
-
-
-def _skill(
-    name: str, target: str, unit: str, floor: float, window: int, fall: float = 1, rise: float = 1
-) -> Subject:
-    # Retraining on broken prices would do harm; after any other change it is the right response.
-    return Subject(name, "skill", f"{target}-model", unit, floor, window, 120, fall, rise, _PRICES)
+def in_order(names: Iterable[str]) -> list[Subject]:
+    """The subjects with these names, causes before effects."""
+    wanted = set(names)
+    targets = sorted({name.partition(" ")[0] for name in wanted})
+    every = (*_OF_THE_DATA, *(subject for target in targets for subject in of_model(target)))
+    return [subject for subject in every if subject.name in wanted]

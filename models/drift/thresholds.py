@@ -19,6 +19,7 @@ HISTORY_DAYS = CALIBRATION_DAYS + 160
 _BULK = 0.8
 _REACH = 4.5
 _SHORT_PAST = 20  # widens the reach, by this over the number of past scores
+_DECIMALS = 6  # the last bits of a sum depend on its order
 
 COLUMNS = ["day", "subject", "score", "threshold", "breached", "detail"]
 
@@ -38,8 +39,8 @@ def score(readings: Iterable[Reading], since: date, sensitivity: float = 1.0) ->
     for reading in readings:
         subject, change = reading.subject, reading.change.dropna()
         change = change[change.index >= since]
-        scores = change.abs() * np.where(change < 0, subject.fall, subject.rise)
-        limits = calibrate(reading, change.index) / sensitivity
+        scores = (change.abs() * np.where(change < 0, subject.fall, subject.rise)).round(_DECIMALS)
+        limits = (calibrate(reading, change.index) / sensitivity).round(_DECIMALS)
         rows += [
             (day, subject.name, value, limit, bool(value > limit), reading.describe(day))
             for day, value, limit in zip(change.index, scores, limits, strict=True)

@@ -63,6 +63,9 @@ def prior_weights(metric: Metric) -> Weights:
         # level, and the worst price early.
         "volatility_year": 0.67 if metric == "mpp" else -0.33,
         "volatility_week": 0,
+        # A calm market is no lasting safety, and a frightened one pays more for holding stocks.
+        "market_volatility": 0 if metric == "mpp" else 0.3,
+        "stress": 0.3,
         # A month's move tends to reverse, and a crowd that agrees tends to be wrong.
         "run_month": -0.03,
         "run_year": 0,

@@ -13,7 +13,7 @@ from models.erai.learning import Projection
 from models.erai.reader import Posts, Reader
 
 # Known at the cutoff of a post's day; NaN without prices or an author.
-STOCK_STATE = ("volatility", "volatility_week", "volatility_year")
+STOCK_STATE = ("volatility", "volatility_week", "volatility_year", "market_volatility")
 ALONG_STANCE = ("run_month", "run_year", "crowd")
 STATE = (*STOCK_STATE, *ALONG_STANCE, "author_record", "copy")
 
@@ -37,6 +37,7 @@ class Reading:
             side=side,
             conviction=side * features["word"],
             tone_along=side * features["tone"],
+            stress=side * state["market_volatility"],
             unpriced=state["volatility"].isna().astype(float),
             **{name: side * state[name] for name in ALONG_STANCE},
         )

@@ -38,9 +38,11 @@ def raw_return(panel: Panel, horizon: int) -> Array:
 
 
 def demeaned(values: Array, member: Array) -> Array:
-    """Less the universe's mean, on days when it has enough tickers to have one."""
-    enough = (member & np.isfinite(values)).sum(axis=1, keepdims=True) >= FEWEST_TO_RANK
-    return values - np.where(enough, daily_mean(values, member), 0.0)
+    """Less the universe's mean, if it has enough tickers; NaN until half of them have a value."""
+    members = member.sum(axis=1, keepdims=True)
+    known = (member & np.isfinite(values)).sum(axis=1, keepdims=True)
+    mean = np.where(2 * known >= members, daily_mean(values, member), np.nan)
+    return values - np.where(members >= FEWEST_TO_RANK, mean, 0.0)
 
 
 def labels(panel: Panel, target: str, horizon: int = 1) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.forecast.features import Columns, moves, price_features, squash
-from models.forecast.grids import daily_mean
+from models.forecast.grids import daily_mean, lag, trailing_mean
 from models.forecast.panel import Array, Panel
 
 # What a ticker with no bars yet is assumed to do in a day.
@@ -60,12 +60,7 @@ def price_inputs(panel: Panel, target: str) -> Columns:
     """What every recipe reads from prices and the calendar for this target."""
     features, move = price_features(panel), moves(panel)
     if target == "volatility":
-        usual = features["range_22"]
-        return {
-            name: values - usual if name.startswith("range_") else values
-            for name, values in features.items()
-            if name != "range_22"
-        }
+        return _volatility_inputs(panel)
     columns = {
         name: move.relative(values)
         for name, values in features.items()
@@ -73,4 +68,27 @@ def price_inputs(panel: Panel, target: str) -> Columns:
     }
     for name in ("market_trend_1", "market_close_location"):
         columns |= through_beta(panel, target, name, features[name])
+    return columns
+
+
+def past_events(panel: Panel) -> Array:
+    """Yesterday's unusual volume times its unusual range, which is large after earnings."""
+    features, move = price_features(panel), moves(panel)
+    surge, swing = features["volume_1"], features["range_1"] - features["range_22"]
+    events: Array = np.prod([np.maximum(x - move.market(x), 0) for x in (surge, swing)], axis=0)
+    return events
+
+
+def _volatility_inputs(panel: Panel) -> Columns:
+    features, events = price_features(panel), past_events(panel)
+    columns = {
+        name: values - features["range_22"] if name.startswith("range_") else values
+        for name, values in features.items()
+        if name != "range_22"
+    }
+    columns["event_quarter_ago"] = lag(trailing_mean(events, 3), 61)
+    columns["event_year_ago"] = lag(trailing_mean(events, 3), 249)
+    columns["events_50"] = trailing_mean(events, 50)
+    weekday = (panel.days - np.datetime64("1970-01-05")).astype(int) % 7
+    columns["weekday"] = np.broadcast_to(np.eye(7)[weekday, None, :5], (*panel.shape, 5))
     return columns

@@ -1,7 +1,6 @@
 """The Evidently report: each subject's latest rows beside its reference rows."""
 
 import html
-import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,17 +9,18 @@ from typing import Any
 import pandas as pd
 
 from models.drift.changes import Reading
+from tasks.collector import uncollected
 from tasks.reports.pages import write_html
 
-os.environ["DO_NOT_TRACK"] = "1"  # Evidently reads it on import
-
-from evidently import ColumnType, DataDefinition, Dataset, Report
-from evidently.legacy.calculations.stattests import StatTest, register_stattest
-from evidently.presets import DataDriftPreset
+with uncollected():
+    from evidently import ColumnType, DataDefinition, Dataset, Report
+    from evidently.legacy.calculations.stattests import StatTest, register_stattest
+    from evidently.presets import DataDriftPreset
 
 _MOST_ROWS = 2000
 _MOST_CATEGORIES = 12
-_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " + (
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data: blob:; font-src data:"
 )
 
@@ -72,14 +72,16 @@ def write_evidently_report(
 
 def _register(reading: Reading, verdict: dict[Any, Any]) -> str:
     """A test that gives the calibrated verdict; Evidently's own alarm on most market days."""
-    subject, threshold = reading.subject, verdict["threshold"]
-    limit = "still calibrating" if pd.isna(threshold) else f"calibrated limit {threshold:.3g}"
+    subject, score, limit = reading.subject, verdict["score"], verdict["threshold"]
+    against = "no limit yet" if pd.isna(limit) else f"limit {limit:.3g}"
+    # The table sorts by this, so it is shown as a multiple of the limit.
+    multiple = 0.0 if pd.isna(limit) else round(score / limit, 2)
     test = StatTest(
         name=f"newstape {subject.name}",
-        display_name=f"{subject.window}-day change in {subject.unit}; {limit}",
+        display_name=f"{score:.3g} ({subject.unit}), {against}",
         allowed_feature_types=[ColumnType.Numerical, ColumnType.Categorical],
     )
-    register_stattest(test, lambda *_: (round(verdict["score"], 3), verdict["breached"]))
+    register_stattest(test, lambda *_: (multiple, verdict["breached"]))
     return str(test.name)
 
 

@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 from duckdb import DuckDBPyConnection
 
-from models.drift import incidents, thresholds
 from models.drift.changes import Reading
 from models.drift.subjects import MEANINGS
+from models.drift.thresholds import HISTORY_DAYS, score
 from models.errors import UserError
+from tasks.drift import history
 from tasks.drift.evidence import gather
 from tasks.drift.settings import DriftSettings
 from tasks.embedding.vectors import read_vectors
 from tasks.moment import Moment
 from tasks.step import Event, Outcome
 from warehouse.home import Home
-from warehouse.queries import scalar, sql
+from warehouse.queries import scalar
 from warehouse.store import Warehouse
 
 CATCH_UP_DAYS = 21
-_INCIDENT = ["family", "kind", "opened", "last_seen"]
 _SHOWN = ["subject", "score", "threshold", "breached", "incident", "detail"]
 
 
@@ -36,65 +36,31 @@ def check_drift(
         day = scalar(db, "SELECT max(day) FROM sessions WHERE cutoff_at <= ?", [moment.known_at])
         if since and since > day:
             raise UserError(f"--from {since} is after the last day that can be scored, {day}.")
-        start = since or _first_unscored(db, day)
-        evidence = gather(db, encoder, _days_before(db, start, thresholds.HISTORY_DAYS), day)
+        evidence = gather(db, encoder, history.days_before(db, day, HISTORY_DAYS), day)
         digest = evidence.digest(encoder, settings)
-        if not since and start == day and digest == _stored_digest(db, day):
+        if not since and digest == history.digest_of(db, day):
             return _outcome(db, day, [])
-        earlier = incidents_until(db, _days_before(db, start, 1))
+        start = since or history.first_unscored(db, day, CATCH_UP_DAYS)
+        if start < day:
+            evidence = gather(db, encoder, history.days_before(db, start, HISTORY_DAYS), day)
 
     ids = evidence.encoded["text_id"].to_numpy()
     encoded = read_vectors(wh, encoder, ids) if len(ids) else (np.empty((0, 0)), np.empty(0))
     readings = evidence.readings(*encoded)
-    rows = incidents.group(
-        thresholds.score(readings, pd.Timestamp(start), settings.sensitivity),
-        [reading.subject for reading in readings],
-        evidence.days,
-        [incidents.Incident(*row) for row in earlier[_INCIDENT].itertuples(index=False)],
-    )
-    reported = {pd.Timestamp(day), *rows.loc[rows["alert"], "day"]} & set(rows["day"])
-    reports = {each: _write_report(wh.home, readings, rows, each) for each in sorted(reported)}
-    rows["report"] = [reports.get(each) for each in rows["day"]]
+    scores = score(readings, pd.Timestamp(start), settings.sensitivity)
+    with wh.read() as db:
+        alerts = history.grouped(db, scores, start, day).query("alert")
+    reported = {pd.Timestamp(day), *alerts["day"]} & set(scores["day"])
+    reports = {each: _write_report(wh.home, readings, scores, each) for each in sorted(reported)}
+    scores["report"] = [reports.get(each) for each in scores["day"]]
 
     with wh.write("storing drift scores") as db:
-        known = {name for (name,) in db.execute("SELECT incident FROM drift_incidents").fetchall()}
-        db.register("scored", rows)
-        db.execute("DELETE FROM drift WHERE day BETWEEN ? AND ?", [start, day])
-        db.execute("INSERT INTO drift BY NAME FROM scored")
-        db.execute("DELETE FROM internal.drift_inputs WHERE day = ?", [day])
-        db.execute("INSERT INTO internal.drift_inputs VALUES (?, ?)", [day, digest])
-        new = [name for name in rows.loc[rows["alert"], "incident"] if name not in known]
-        outcome = _outcome(db, day, new)
+        outcome = _outcome(db, day, history.store(db, scores, start, day, digest))
         if since:
-            found = incidents_until(db, day)
+            found = history.incidents_until(db, day).iloc[::-1]
             found = found[found["opened"] >= pd.Timestamp(since)]
-            outcome.tables = {"drift incidents": found[["opened", "last_seen", "kind", "detail"]]}
+            outcome.tables = {"drift alerts": found[["opened", "last_seen", "kind", "detail"]]}
         return outcome
-
-
-def incidents_until(db: DuckDBPyConnection, day: date) -> pd.DataFrame:
-    """Every incident as it stood on `day`, the newest first."""
-    parameters = {"day": day, "quiet_days": incidents.QUIET_DAYS}
-    return db.execute(sql(__file__, "incidents"), parameters).df()
-
-
-def _first_unscored(db: DuckDBPyConnection, day: date) -> date:
-    start: date = scalar(
-        db,
-        "SELECT min(day) FROM sessions WHERE day >= $earliest AND day > "
-        "(SELECT coalesce(max(day), '-infinity') FROM internal.drift_inputs WHERE day <= $day)",
-        {"earliest": _days_before(db, day, CATCH_UP_DAYS), "day": day},
-    )
-    return min(start or day, day)
-
-
-def _days_before(db: DuckDBPyConnection, day: date, count: int) -> date:
-    earlier = "SELECT day FROM sessions WHERE day < ? ORDER BY day DESC LIMIT ?"
-    return scalar(db, f"SELECT min(day) FROM ({earlier})", [day, count]) or day
-
-
-def _stored_digest(db: DuckDBPyConnection, day: date) -> object:
-    return scalar(db, "SELECT digest FROM internal.drift_inputs WHERE day = ?", [day])
 
 
 def _write_report(
@@ -111,7 +77,7 @@ def _outcome(db: DuckDBPyConnection, day: date, new: list[str]) -> Outcome:
     scores = db.execute("FROM drift WHERE day = ? ORDER BY family, subject", [day]).df()
     if scores.empty:
         return Outcome("nothing to score: drift needs recent prices or news")
-    ongoing = incidents_until(db, day).query("is_open")
+    ongoing = history.incidents_until(db, day).query("is_open")
     outcome = Outcome(
         f"{len(scores)} subjects scored for {day}, {scores['breached'].sum()} over threshold; "
         f"open incidents: {len(ongoing)}",

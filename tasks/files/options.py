@@ -16,7 +16,7 @@ PACKING_RATIO_FROM_BYTES = 128 * 1024**2
 # JSON documents and workbooks cannot be streamed whole.
 MAX_DOCUMENT_BYTES = 512 * 1024**2
 
-CHUNK_ROWS = 250_000
+CHUNK_ROWS = 100_000
 CHUNK_BYTES = 32 * 1024**2
 
 

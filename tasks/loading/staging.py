@@ -19,12 +19,13 @@ from tasks.files.members import Member
 from tasks.files.options import ImportOptions, Kind
 from tasks.files.reader import Context, Rows, read_rows
 from tasks.quality.rules import ROW_RULES, with_derived
-from tasks.quality.suite import Check, Suite
+from tasks.quality.suite import Check, Suite, import_meanwhile
 from warehouse.home import Home
 
 # The `source` of texts that name none. It stays the same from file to file, for the drift check.
 FILES = "import"
 _EXAMPLES = 3
+_HELD_CHUNKS = 5
 
 
 @dataclass
@@ -101,13 +102,14 @@ class Staging:
             except UserError as refusal:
                 batch.refusal = str(refusal)
                 return
+            import_meanwhile()
             self.on_chunk()
             batch.read += len(rows.values)
             batch.skipped += rows.skipped
             if len(rows.values):
                 self._held.append((batch, rows))
                 self._held_bytes += rows.raw.cells.nbytes
-            if self._held_bytes >= 2 * limits.CHUNK_BYTES:
+            if self._held_bytes >= _HELD_CHUNKS * limits.CHUNK_BYTES:
                 self.flush()
 
     def refuse(self, origin: str, refusal: str) -> None:

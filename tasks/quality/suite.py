@@ -1,8 +1,11 @@
 """Running the built-in and the user's expectations on a frame."""
 
+import gc
 import json
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,11 +33,32 @@ class Check:
     examples: list[str] = field(default_factory=list)
 
 
+@cache
+def _great_expectations() -> Any:
+    # Its objects all stay, and the collector would spend a second finding that out.
+    gc.disable()
+    try:
+        import great_expectations
+        from great_expectations.execution_engine import pandas_execution_engine
+    finally:
+        gc.freeze()
+        gc.enable()
+    # Below this size GX fingerprints every frame twice, which takes ten times the checks.
+    pandas_execution_engine.HASH_THRESHOLD = 0
+    return great_expectations
+
+
+@cache
+def import_meanwhile() -> None:
+    """Start importing GX on another core; Arrow's work on the rows needs no interpreter lock."""
+    threading.Thread(target=_great_expectations).start()
+
+
 class Suite:
     """Imports Great Expectations, which takes seconds, so make one only when there are rows."""
 
     def __init__(self, home: Home, name: str, rules: Sequence[Rule]) -> None:
-        import great_expectations as gx
+        gx = _great_expectations()
         from great_expectations.data_context.types import base
 
         self.name = name

@@ -19,6 +19,7 @@ from tasks.embedding.vectors import read_vectors
 from tasks.moment import Moment
 from tasks.ranking.measuring import Measurer
 from tasks.ranking.schedule import ENOUGH_POSTS
+from tasks.ranking.settings import RankingSettings
 from warehouse import registry
 from warehouse.home import Home
 from warehouse.queries import sql
@@ -33,20 +34,31 @@ class Lesson:
     """What the fit at `day` reads. Ids are rowids of posts, good while one connection is open."""
 
     day: date
+    metrics: Sequence[Metric]
     reader_ids: "pd.Series[int]"
     outcomes: pd.DataFrame
     headlines: list[str]
 
     @classmethod
-    def at(cls, db: DuckDBPyConnection, day: date, moment: Moment, most: int) -> "Lesson":
-        known = {"day": day, "known_at": moment.known_at, "most": most}
-        reader_rows = db.execute(sql(__file__, "reader_rows"), known | {"enough": ENOUGH_POSTS})
-        reader_ids = reader_rows.df()["id"]
-        outcomes = db.execute(sql(__file__, "learner_rows"), {"day": day, "most": most}).df()
-        headlines = db.execute(
-            sql(__file__, "headlines"), {"day": day, "most": most // 4}
-        ).fetchall()
-        return cls(day, reader_ids, outcomes, [text for (text,) in headlines])
+    def at(
+        cls,
+        db: DuckDBPyConnection,
+        day: date,
+        metrics: Sequence[Metric],
+        moment: Moment,
+        settings: RankingSettings,
+    ) -> "Lesson":
+        def select(name: str, most: int, **more: object) -> pd.DataFrame:
+            return db.execute(sql(__file__, name), {"day": day, "most": most, **more}).df()
+
+        most = settings.training_posts
+        read = select("reader_rows", most, known_at=moment.known_at, enough=ENOUGH_POSTS)
+        headlines = select("headlines", most // 4)["text"].tolist()
+        return cls(day, metrics, read["id"], select("learner_rows", most), headlines)
+
+    @property
+    def ids(self) -> "pd.Series[int]":
+        return pd.concat([self.reader_ids, self.outcomes["id"]])
 
 
 def load_rankers(home: Home, model: registry.Model) -> Rankers:
@@ -59,6 +71,7 @@ class Fitter:
         self.measurer = measurer
         self.encoder = encoder
         self.moment = moment
+        self.fits = 0
         self.problems: list[str] = []
         settings = self.settings.model_dump_json(
             include={"window", "min_outcomes", "training_posts"}
@@ -70,7 +83,7 @@ class Fitter:
         sizes = db.execute(sql(__file__, "basis"), {"day": day}).fetchall()
         return hashlib.sha256(f"{self._recipe} {sizes}".encode()).hexdigest()[:16]
 
-    def fit(self, lesson: Lesson, posts: Posts, metrics: Sequence[Metric]) -> None:
+    def fit(self, lesson: Lesson, posts: Posts) -> None:
         """Fit, check and promote. `posts` holds at least the lesson's rows, with their `id`."""
         ids = posts.frame["id"]
         news: Corpus = self.measurer.corpus([by_language(text, None) for text in lesson.headlines])
@@ -80,7 +93,9 @@ class Fitter:
         taught = posts.take(np.flatnonzero(usable))
         outcomes = taught.frame[["id", "ticker", "ordinal"]].merge(lesson.outcomes, how="left")
         distinct = int(outcomes["is_distinct"].sum())
-        fitted = [Rankers(metric=m, reader=reader, default=prior_weights(m)) for m in metrics]
+        fitted = [
+            Rankers(metric=m, reader=reader, default=prior_weights(m)) for m in lesson.metrics
+        ]
         if distinct >= self.settings.min_outcomes:
             reading = Reading.of(Posts(taught.corpus, taught.frame.assign(copy=0)), reader)
             vectors = read_vectors(self.wh, self.encoder, taught.frame["text_id"].to_numpy())[0]
@@ -88,6 +103,7 @@ class Fitter:
                 self._learned(prior, reading, vectors.astype(np.float32), outcomes, lesson.day)
                 for prior in fitted
             ]
+        self.fits += 1
         self._promote(lesson.day, fitted, {"posts": len(read.corpus), "outcomes": distinct})
 
     def _learned(

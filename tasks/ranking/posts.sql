@@ -5,8 +5,12 @@ WITH moves AS (
         greatest(ln(high / low), 0.001) AS range,
         if(jump, NULL, ln(close / lag(close) OVER (PARTITION BY ticker ORDER BY ordinal))) AS move
     FROM bars
-    WHERE ticker IN (SELECT ticker FROM chosen)
-        AND ordinal BETWEEN (SELECT min(ordinal) - 300 FROM chosen) AND (SELECT max(ordinal) FROM chosen)
+    WHERE ordinal BETWEEN (SELECT min(ordinal) - 300 FROM chosen) AND (SELECT max(ordinal) FROM chosen)
+), market AS (
+    SELECT ordinal, avg(avg(range)) OVER (ORDER BY ordinal RANGE 19 PRECEDING) AS market_range
+    FROM moves
+    WHERE traded
+    GROUP BY ordinal
 ), stocks AS (
     SELECT
         ticker, ordinal,
@@ -17,7 +21,7 @@ WITH moves AS (
         sum(move) OVER last_month / range_month / sqrt(20) AS run_month,
         sum(move) OVER last_year / range_year / sqrt(250) AS run_year
     FROM moves
-    WHERE traded
+    WHERE traded AND ticker IN (SELECT ticker FROM chosen)
     WINDOW
         last_week AS (PARTITION BY ticker ORDER BY ordinal RANGE 4 PRECEDING),
         last_month AS (PARTITION BY ticker ORDER BY ordinal RANGE 19 PRECEDING),
@@ -28,9 +32,11 @@ WITH moves AS (
         ln(range_month / 0.03) AS volatility,
         ln(range_week / range_month) AS volatility_week,
         ln(range_year / range_month) AS volatility_year,
+        ln(market_range / 0.03) AS market_volatility,
         run_month, run_year
     FROM (SELECT DISTINCT ticker, ordinal FROM chosen) c
     ASOF JOIN stocks s ON s.ticker = c.ticker AND c.ordinal > s.ordinal
+    JOIN market ON market.ordinal = s.ordinal
     WHERE s.bars >= 10 AND c.ordinal - s.ordinal <= 10
 ), crowds AS (
     SELECT ticker, ordinal, sum(net) OVER before / (sum(declared) OVER before + 10) AS crowd
@@ -55,7 +61,7 @@ SELECT
     c.id, c.post_id, c.ticker, c.day, c.ordinal, c.text, c.translation, c.text_id,
     stance_side(c.stance) AS side,
     bar.day AS bars_through,
-    round(COLUMNS(['volatility', 'volatility_week', 'volatility_year', 'run_month', 'run_year']), 8),
+    round(COLUMNS('volatility|run_'), 8),
     coalesce(crowds.crowd, 0) AS crowd,
     round(records.record, 8) AS author_record
 FROM chosen c

@@ -44,11 +44,12 @@ def rank_posts(
     outcome = Outcome("")
     fitted = ""
     if due:
-        from tasks.ranking.scoring import infer_stances
+        from tasks.ranking.scoring import forget_orphans, infer_stances
         from tasks.ranking.walk import Walk
 
         walk = Walk(wh, settings, encoder, moment, pool)
-        walk.run(due, per_day, since)
+        walk.score(due, per_day, since)
+        forget_orphans(wh)
         with wh.read() as db:
             serving = registry.champion(db, "mpp", moment.day)
             stanceless = db.execute(_STANCELESS, [moment.known_at]).df()
@@ -57,7 +58,8 @@ def rank_posts(
             infer_stances(walk.measurer, stanceless, serving)
         matured += update_outcomes(wh, settings.window, moment.day, since)
         outcome.problems = walk.fitter.problems
-        fitted = f", fitting the rankers at {len(walk.fits)} cutoffs" if walk.fits else ""
+        if walk.fitter.fits:
+            fitted = f", fitting the rankers at {walk.fitter.fits} of their cutoffs"
         if serving and serving.note:
             outcome.notes.append(f"The default ranker is unsupervised. {serving.note}")
     scored = f"Scored {sum(per_day.values()):,} posts{fitted}" if due else "No posts to score"

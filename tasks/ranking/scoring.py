@@ -15,6 +15,7 @@ from tasks.embedding.vectors import read_vectors
 from tasks.ranking.fitting import load_rankers
 from tasks.ranking.measuring import Measurer, read_versions
 from warehouse import registry
+from warehouse.queries import scalar
 from warehouse.store import Warehouse
 
 COPY_REACH = 20  # trading days
@@ -63,6 +64,17 @@ def infer_stances(measurer: Measurer, posts: pd.DataFrame, model: registry.Model
     stances = _stances(posts, measurer.corpus(read_versions(posts)), reader, model)
     with measurer.wh.write("storing stances") as db:
         upsert(db, "post_stances", stances, _KEY)
+
+
+def forget_orphans(wh: Warehouse) -> None:
+    """Drops the rows of posts that a change of symbol has moved to another ticker."""
+    with wh.write("dropping the scores of moved posts") as db:
+        if scalar(db, "SELECT count(*) FROM post_features ANTI JOIN posts USING (post_id, ticker)"):
+            for table in ("post_features", "post_scores", "post_stances", "post_outcomes"):
+                db.execute(
+                    f"DELETE FROM {table} t WHERE NOT EXISTS "
+                    "(FROM posts p WHERE p.post_id = t.post_id AND p.ticker = t.ticker)"
+                )
 
 
 def _stances(

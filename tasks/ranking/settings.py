@@ -25,7 +25,7 @@ class RankingSettings(Section):
     training_posts: int = Field(
         default=20_000,
         ge=100,
-        description="The most posts, outcomes and headlines that one fit reads: the latest.",
+        description="The most posts that one fit reads, and four times the most headlines.",
     )
     fls_model: str = Field(
         default="yiyanghkust/finbert-fls",

@@ -39,7 +39,7 @@ def train_rankers(
 
     update_outcomes(wh, settings.window, moment.day)
     walk = Walk(wh, settings, encoder, moment, pool)
-    walk.run([stretch], {}, force=force)
+    walk.fit(stretch, force)
     with wh.read() as db:
         champions = [registry.champion(db, metric, moment.day) for metric in METRICS]
     names = " and ".join(f"{model.model_id} ({model.recipe})" for model in champions if model)

@@ -30,8 +30,6 @@ WHERE posts.rowid IN (SELECT id FROM wanted)
 
 
 class Walk:
-    """`fits` lists the days on which it has fitted."""
-
     def __init__(
         self,
         wh: Warehouse,
@@ -43,57 +41,47 @@ class Walk:
         self.wh, self.settings, self.moment = wh, settings, moment
         self.measurer = Measurer(wh, settings, encoder_source(wh, encoder), pool)
         self.fitter = Fitter(self.measurer, encoder, moment)
-        self.fits: list[date] = []
 
-    def run(
-        self,
-        stretches: Sequence[Stretch],
-        per_day: dict[date, int],
-        since: date | None = None,
-        force: bool = False,
+    def score(
+        self, stretches: Sequence[Stretch], per_day: dict[date, int], since: date | None
     ) -> None:
-        """Fit what is due in `stretches`, and score the posts that `per_day` counts."""
+        """Scores the posts that `per_day` counts, fitting what is due on the way."""
+        unscored = f"SELECT id FROM ({sql(__file__, 'unscored')}) WHERE day IN $days"
+        known = {"known_at": self.moment.known_at, "since": since}
         with progress("Scoring posts", sum(per_day.values())) as advance:
             for batch in _batches(stretches, per_day):
-                self._run_batch(batch, bool(per_day), since, force)
-                advance(sum(per_day.get(day, 0) for stretch in batch for day in stretch.days))
+                days = [day for stretch in batch for day in stretch.days]
+                with self.wh.read() as db:
+                    lessons = self._lessons(db, batch, force=False)
+                    ids = db.execute(unscored, known | {"days": days}).df()["id"]
+                    frame = _read_posts(db, [ids, *(each.ids for each in lessons.values())])
+                    db.register("wanted", ids.to_frame())
+                    recent = db.execute(sql(__file__, "recent"), {"reach": COPY_REACH}).df()
+                posts = mark_copies(self.measurer.posts(frame), recent)
+                to_score = posts.frame["day"].where(posts.frame["id"].isin(ids))
+                for stretch in batch:
+                    if stretch.start in lessons:
+                        self.fitter.fit(lessons[stretch.start], posts)
+                    rows = np.flatnonzero(to_score.isin(pd.to_datetime(stretch.days)))
+                    if len(rows):
+                        score_posts(self.wh, posts.take(rows), stretch.start)
+                    advance(len(rows))
 
-    def _run_batch(
-        self, batch: Sequence[Stretch], scoring: bool, since: date | None, force: bool
-    ) -> None:
+    def fit(self, stretch: Stretch, force: bool) -> None:
         with self.wh.read() as db:
-            due = {s.start: [m for m in METRICS if force or self._is_due(db, s, m)] for s in batch}
-            lessons = {
-                day: Lesson.at(db, day, self.moment, self.settings.training_posts)
-                for day, metrics in due.items()
-                if metrics
-            }
-            known = {"known_at": self.moment.known_at, "since": since}
-            unscored = db.execute(
-                f"SELECT id FROM ({sql(__file__, 'unscored')}) WHERE day IN $days",
-                known | {"days": [day for s in batch for day in s.days]},
-            ).df()["id"]
-            unscored = unscored if scoring else unscored[:0]
-            ids = [
-                ids for each in lessons.values() for ids in (each.reader_ids, each.outcomes["id"])
-            ]
-            db.register("wanted", pd.concat([unscored, *ids]).drop_duplicates().to_frame())
-            frame = db.execute(f"WITH chosen AS ({_WANTED}) FROM ({sql(__file__, 'posts')})").df()
-            db.register("wanted", unscored.to_frame())
-            recent = db.execute(sql(__file__, "recent"), {"reach": COPY_REACH}).df()
-        if frame.empty:
-            return
-        posts = mark_copies(self.measurer.posts(frame), recent)
-        is_unscored = posts.frame["id"].isin(unscored)
-        for stretch in batch:
-            if stretch.start in lessons:
-                self.fitter.fit(lessons[stretch.start], posts, due[stretch.start])
-                self.fits.append(stretch.start)
-            rows = np.flatnonzero(
-                is_unscored & posts.frame["day"].isin(pd.to_datetime(stretch.days))
-            )
-            if len(rows):
-                score_posts(self.wh, posts.take(rows), stretch.start)
+            lessons = self._lessons(db, [stretch], force).values()
+            frames = [_read_posts(db, [lesson.ids]) for lesson in lessons]
+        for lesson, frame in zip(lessons, frames, strict=True):
+            self.fitter.fit(lesson, self.measurer.posts(frame))
+
+    def _lessons(
+        self, db: DuckDBPyConnection, stretches: Sequence[Stretch], force: bool
+    ) -> dict[date, Lesson]:
+        return {
+            stretch.start: Lesson.at(db, stretch.start, due, self.moment, self.settings)
+            for stretch in stretches
+            if (due := [m for m in METRICS if force or self._is_due(db, stretch, m)])
+        }
 
     def _is_due(self, db: DuckDBPyConnection, stretch: Stretch, metric: Metric) -> bool:
         serving = registry.champion(db, metric, stretch.start)
@@ -104,6 +92,11 @@ class Walk:
             or serving.metrics["basis"] != self.fitter.basis(db, serving.cutoff_day)
             or not registry.is_intact(self.wh.home, serving)
         )
+
+
+def _read_posts(db: DuckDBPyConnection, ids: Sequence["pd.Series[int]"]) -> pd.DataFrame:
+    db.register("wanted", pd.concat(ids).drop_duplicates().to_frame())
+    return db.execute(f"WITH chosen AS ({_WANTED}) FROM ({sql(__file__, 'posts')})").df()
 
 
 def _batches(stretches: Sequence[Stretch], per_day: dict[date, int]) -> Iterator[list[Stretch]]:

@@ -8,7 +8,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from models.drift.subjects import MEANINGS
-from tasks.drift.monitor import incidents_until
+from tasks.drift.history import incidents_until
 from tasks.moment import Moment
 from tasks.reports.archive import report_path
 from tasks.reports.pages import TEMPLATES, write_page

@@ -19,7 +19,7 @@ def utc(*parts):
     return datetime(*parts, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("chunk_bytes", [options.CHUNK_BYTES, 600])
+@pytest.mark.parametrize("chunk_bytes", [options.CHUNK_BYTES, 40])
 def test_every_row_is_loaded_repeated_or_quarantined(load, query, monkeypatch, chunk_bytes):
     monkeypatch.setattr(options, "CHUNK_BYTES", chunk_bytes)
     outcome = load(

@@ -77,6 +77,8 @@ CREATE TABLE post_features (
     volatility DOUBLE,
     volatility_week DOUBLE,
     volatility_year DOUBLE,
+    market_volatility DOUBLE,
+    stress DOUBLE,
     run_month DOUBLE,
     run_year DOUBLE,
     crowd DOUBLE,
@@ -111,6 +113,8 @@ COMMENT ON COLUMN post_features.side IS '1 bullish, -1 bearish (declared or infe
 COMMENT ON COLUMN post_features.volatility IS 'Log of the mean daily range over 20 trading days, relative to 3%.';
 COMMENT ON COLUMN post_features.volatility_week IS 'Log of the 5-day mean range over the 20-day one.';
 COMMENT ON COLUMN post_features.volatility_year IS 'Log of the 250-day mean range over the 20-day one.';
+COMMENT ON COLUMN post_features.market_volatility IS 'Log of the mean daily range of all tickers over 20 trading days, relative to 3%.';
+COMMENT ON COLUMN post_features.stress IS 'market_volatility, times side.';
 COMMENT ON COLUMN post_features.run_month IS 'The 20-day return in units of its usual size, times side.';
 COMMENT ON COLUMN post_features.run_year IS 'The 250-day return in units of its usual size, times side.';
 COMMENT ON COLUMN post_features.crowd IS 'Net share of bullish posts on the ticker in the 20 days before, times side.';

@@ -24,5 +24,5 @@ COMMENT ON COLUMN drift.incident IS 'The incident that a breach belongs to; join
 COMMENT ON COLUMN drift.detail IS 'The change, in words.';
 COMMENT ON COLUMN drift.report IS 'The Evidently report, relative to the home; null for a day that was caught up without an alert.';
 
--- A digest of what each day's check read, so that a repeat does nothing.
+-- A digest of what each day's check read, so that a repeat does nothing; empty if caught up.
 CREATE TABLE internal.drift_inputs (day DATE NOT NULL, digest VARCHAR NOT NULL);

@@ -37,7 +37,8 @@ SELECT
     avg(realised ** 2) AS label_square
 FROM ranked r
 JOIN sessions s ON s.day = r.day
-JOIN sessions known ON known.ordinal = s.ordinal + 1 + if(r.target = 'return', r.horizon, 0)
+JOIN sessions known
+    ON known.ordinal = s.ordinal + 1 + CASE r.target WHEN 'return' THEN r.horizon ELSE 0 END
 GROUP BY 1, 2, 3, 4, 5, 6;
 COMMENT ON VIEW forecast_scores IS 'How each day''s final forecasts, and the baselines beside them, turned out.';
 COMMENT ON COLUMN forecast_scores.day IS 'The trading day that was forecast.';

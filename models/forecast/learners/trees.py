@@ -6,7 +6,7 @@ import numpy as np
 from models.forecast.learners.base import Learner
 from models.forecast.panel import Array
 
-MOST_TREES, FEWEST_TREES, PATIENCE = 200, 10, 25
+MOST_TREES, PATIENCE = 200, 25
 HELD_OUT_SHARE = 0.2
 PARAMETERS = {
     "learning_rate": 0.06,
@@ -40,7 +40,7 @@ class Trees(Learner):
             valid_sets=[rows.subset(np.flatnonzero(day >= split).tolist())],
             callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
         )
-        model = lightgbm.train(parameters, rows, max(trial.best_iteration, FEWEST_TREES))
+        model = lightgbm.train(parameters, rows, max(trial.best_iteration, 1))
         self.state = {"trees": np.array(model.model_to_string())}
         self.metrics = {"trees": model.num_trees()}
 

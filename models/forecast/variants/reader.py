@@ -7,7 +7,7 @@ from models.forecast.grids import lag, trailing_mean
 from models.forecast.panel import Array, Panel
 from models.forecast.reading.peers import spill_over
 from models.forecast.reading.scores import apply_scores, fit_scores, story_scores
-from models.forecast.targets import through_beta
+from models.forecast.targets import past_events, through_beta
 from models.forecast.variants.base import Variant
 
 SOURCES = ("words", "vectors")
@@ -46,8 +46,9 @@ def _direction_inputs(panel: Panel, scores: Columns, target: str) -> Columns:
         own[f"{source}_tone_by_leads"] = tone * scores["leads"]
         own[f"{source}_tone_by_stir"] = tone * scores["words_overnight_stir"]
         columns |= through_beta(panel, target, f"market_{source}_tone", move.market(tone))
-        for name, together in (("daily", move.daily), ("gap", move.gap)):
-            columns[f"peer_{source}_{name}"] = spill_over(tone, move.surprise(together, 2), days)
+        if target == "gap":  # by the open, peers have priced each other's news
+            for name, moved in (("daily", move.daily), ("gap", move.gap)):
+                columns[f"peer_{source}_{name}"] = spill_over(tone, move.surprise(moved, 2), days)
     sentiment = np.nan_to_num(panel.texts.sentiment[panel.stories.text] - 3)
     count = panel.total(panel.overnight)
     own["sentiment"] = panel.total(sentiment * panel.overnight) / np.sqrt(count + 1)
@@ -70,4 +71,11 @@ def _size_inputs(panel: Panel, scores: Columns) -> Columns:
             # A ticker's usual level of a score is already in its usual range.
             columns[name] = values - lag(trailing_mean(np.where(panel.member, values, np.nan), 22))
     columns["market_stir"] = move.market(columns["words_overnight_stir"])
-    return columns
+    # Heavy volume foretold by the night's words mostly means earnings, and the effect is convex.
+    crowd = columns["words_overnight_crowd"]
+    return columns | {
+        "crowd_above_usual": np.maximum(crowd, 0),
+        "crowd_by_leads": crowd * scores["leads"],
+        "crowd_by_past_events": crowd * trailing_mean(past_events(panel), 50),
+        "overnight_surge": np.maximum(columns["overnight_surprise"], 0) ** 2,
+    }
