@@ -14,7 +14,7 @@ from tasks.drift.monitor import check_drift
 from tasks.embedding.embed import embed
 from tasks.embedding.vectors import current_encoder
 from tasks.forecasting.forecast import forecast
-from tasks.forecasting.training import train
+from tasks.forecasting.training import rebuild, train
 from tasks.housekeeping.prune import prune
 from tasks.loading.spool import load_spool
 from tasks.moment import Moment
@@ -69,6 +69,8 @@ def run_stages(run: Run, moment: Moment) -> None:
     run.step("embed", embed, wh, settings.encoder, moment, still_read, pool=pool)
     encoder = current_encoder(wh, settings.encoder)
 
+    if damaged := schedule.damaged_forecasters(wh, moment.day):
+        run.step("rebuild", rebuild, wh, settings.forecast, encoder, moment, damaged, pool=pool)
     for missed in schedule.missed_days(wh, moment):
         run.step(f"catch up {missed.day}", forecast, wh, settings.forecast, missed)
     trained = schedule.lacks_forecaster(wh, moment.day)

@@ -17,6 +17,8 @@ def poll() -> object:
     # Not a recorded run: that would take the writer's lock.
     home = Home.from_environment()
     settings = load_settings(home)
+    if bridge.in_flow_run():
+        bridge.export_secrets()
     outcome = pull.poll(Warehouse(home), settings.sources, settings.market, clock.now())
     say(f"poll: {outcome.summary}")
     for line in (*outcome.notes, *outcome.problems):

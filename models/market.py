@@ -1,4 +1,4 @@
-"""A seeded, generated market whose headlines move its prices. No company or author in it is real."""
+"""A seeded, generated market whose headlines move its prices. Nothing in it is real."""
 
 import itertools
 import string

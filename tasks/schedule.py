@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from models.forecast.recipe import TARGETS
 from tasks.moment import Moment, moment_for
 from warehouse import registry
 from warehouse.queries import scalar, sql
@@ -9,7 +10,6 @@ from warehouse.store import Warehouse
 
 LIVE = "run"
 REPLAY = "run --as-of"
-FORECAST_TARGETS = ("return", "volatility", "gap")
 
 
 def missed_days(wh: Warehouse, moment: Moment) -> list[Moment]:
@@ -21,7 +21,7 @@ def missed_days(wh: Warehouse, moment: Moment) -> list[Moment]:
         return [
             moment_for(db, moment.now, day)
             for day, has_bars in days.fetchall()
-            if has_bars and any(registry.champion(db, name, day) for name in FORECAST_TARGETS)
+            if has_bars and any(registry.champion(db, name, day) for name in TARGETS)
         ]
 
 
@@ -32,10 +32,14 @@ def is_behind(wh: Warehouse, moment: Moment) -> bool:
 
 
 def lacks_forecaster(wh: Warehouse, day: date) -> bool:
-    """Whether a target has no champion on `day`, or one whose files are damaged."""
     with wh.read() as db:
-        champions = [registry.champion(db, target, day) for target in FORECAST_TARGETS]
-    return not all(model and registry.is_intact(wh.home, model) for model in champions)
+        return not all(registry.champion(db, target, day) for target in TARGETS)
+
+
+def damaged_forecasters(wh: Warehouse, day: date) -> list[registry.Model]:
+    with wh.read() as db:
+        champions = [registry.champion(db, target, day) for target in TARGETS]
+    return [model for model in champions if model and not registry.is_intact(wh.home, model)]
 
 
 def champions_encoders(wh: Warehouse, day: date) -> list[str]:

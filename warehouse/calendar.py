@@ -22,6 +22,12 @@ def timezone(db: DuckDBPyConnection) -> ZoneInfo:
     return ZoneInfo(read_meta(db)["timezone"])
 
 
+def days_before(db: DuckDBPyConnection, day: date, count: int) -> date:
+    """The trading day `count` before `day`, or the calendar's first."""
+    earlier = "SELECT day FROM sessions WHERE day < ? ORDER BY day DESC LIMIT ?"
+    return scalar(db, f"SELECT min(day) FROM ({earlier})", [day, count]) or day
+
+
 def sync_calendar(
     db: DuckDBPyConnection, exchange: str, cutoff_minutes: int, now: datetime
 ) -> None:

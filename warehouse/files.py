@@ -44,6 +44,12 @@ def checksum(path: Path) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()
 
 
+def stamp(path: Path) -> str:
+    """Changes whenever the file is written to, and costs no reading."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.files import atomic_path
+from warehouse.files import atomic_path, checksum, stamp
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -77,8 +77,8 @@ def add_file(
     db: DuckDBPyConnection, home: Home, view: str, path: Path, owner: str, texts: int
 ) -> None:
     db.execute(
-        "INSERT INTO internal.vector_files VALUES (?, ?, ?, ?, NULL)",
-        [home.relative(path), view, owner, texts],
+        "INSERT INTO internal.vector_files VALUES (?, ?, ?, ?, ?, ?, NULL)",
+        [home.relative(path), view, owner, texts, checksum(path), stamp(path)],
     )
     bind_views(db, home)
 
@@ -117,16 +117,49 @@ def prune(wh: "Warehouse", now: datetime) -> int:
     return len(paths)
 
 
+def forget_damaged(wh: "Warehouse") -> list[str]:
+    """Drops the live files that are missing or altered, so that their rows are made again."""
+    with wh.write("checking vector files", bookkeeping=True) as db:
+        damaged = _damaged(db, wh.home)
+    if damaged:
+        with wh.write("forgetting damaged vector files") as db:
+            for table in ("vector_rows", "vector_files"):
+                db.execute(f"DELETE FROM internal.{table} WHERE list_contains(?, path)", [damaged])
+            bind_views(db, wh.home)
+            for path in damaged:
+                (wh.home.root / path).unlink(missing_ok=True)
+    return damaged
+
+
+def _damaged(db: DuckDBPyConnection, home: Home) -> list[str]:
+    """Only a file whose size or time has changed, as in a copied home, is read."""
+    damaged = []
+    live = db.execute(
+        "SELECT path, checksum, stamp FROM internal.vector_files WHERE retired_at IS NULL"
+    )
+    for path, digest, last_stamp in live.fetchall():
+        file = home.root / path
+        if file.exists() and stamp(file) == last_stamp:
+            continue
+        if file.exists() and checksum(file) == digest:
+            db.execute(
+                "UPDATE internal.vector_files SET stamp = ? WHERE path = ?", [stamp(file), path]
+            )
+        else:
+            damaged.append(path)
+    return damaged
+
+
 def bind_views(db: DuckDBPyConnection, home: Home) -> None:
-    """Points the views at the live files."""
+    """Points the views at the live files. A damaged one must not stop the warehouse opening."""
+    damaged = _damaged(db, home)
     for view, (comment, columns) in VIEWS.items():
         rows = db.execute(
             "SELECT path FROM internal.vector_files "
             "WHERE view_name = ? AND retired_at IS NULL ORDER BY rowid",
             [view],
         ).fetchall()
-        # A lost file must not stop the warehouse from opening; its texts are encoded again.
-        files = [_pattern(home.root / path) for (path,) in rows if (home.root / path).exists()]
+        files = [_pattern(home.root / path) for (path,) in rows if path not in damaged]
         if files:
             source = f"read_parquet([{', '.join(files)}], hive_partitioning = false)"
             query = f"SELECT {', '.join(columns)} FROM {source}"

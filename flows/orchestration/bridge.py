@@ -13,7 +13,9 @@ from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.events import emit_event
+from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
+from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, State
 
@@ -62,7 +64,7 @@ def final_state(name: str, message: str | None) -> State[Any]:
 
 
 def export_secrets() -> None:
-    """Put each Secret block `newstape-some-key` in the environment as SOME_KEY, unless it is set."""
+    """Put each Secret block `newstape-some-key` in the environment as SOME_KEY, if unset."""
     for block in get_client(sync_client=True).read_block_documents_by_type("secret"):
         if block.name and block.name.startswith(SECRET_PREFIX):
             variable = block.name.removeprefix(SECRET_PREFIX).replace("-", "_").upper()
@@ -91,7 +93,9 @@ def publish_artifacts(steps: Sequence[StepRecord], outcomes: Mapping[str, Outcom
 
 
 def wait_until_recorded(seconds: float = 30) -> None:
-    """Task runs reach the server's database as events, some time after they end."""
+    """Logs and task runs are sent in the background, and stored some time after that."""
+    for sender in (APILogWorker, EventsWorker):
+        sender.drain_all(seconds, at_exit=False)
     client = get_client(sync_client=True)
     deadline = time.monotonic() + seconds
     while _task_runs and time.monotonic() < deadline:

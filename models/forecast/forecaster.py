@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -45,7 +46,9 @@ class Forecaster:
 
     def fit(self, known: Panel) -> Self:
         """Learn from `known`, which must hold nothing from after the cutoff of its last day."""
-        horizon = self.training.horizon
+        horizon, most = self.training.horizon, self.training.stories
+        if len(known.stories) > most:
+            known = known.once(most, partial(known.newest_stories, most, len(known.days)))
         wanted = units(known, self.target, horizon).learned(labels(known, self.target, horizon))
         require_history(known, wanted, self.target, horizon)
         note = text_shortfall(known) if self.variants else None

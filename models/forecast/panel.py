@@ -114,6 +114,11 @@ class Panel:
     def stories_from(self, row: int) -> Self:
         return self.keeping(slice(int(np.searchsorted(self.stories.day, row)), None))
 
+    def newest_stories(self, most: int, row: int) -> Self:
+        """Without the earliest days' stories, so that at most `most` are left up to day `row`."""
+        surplus = int(np.searchsorted(self.stories.day, row, side="right")) - most
+        return self.stories_from(self.stories.day[surplus - 1] + 1) if surplus > 0 else self
+
     @cached_property
     def cell(self) -> Array:
         """Each story's place in a flattened [days, tickers] grid."""

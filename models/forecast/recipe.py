@@ -58,6 +58,7 @@ class Training:
     window: int = 50
     steps: int = 600
     seed: int = 0
+    stories: int = 1_200_000  # the most that a fit reads, which bounds its memory
 
 
 def horizon_of(target: str, horizon: int) -> int:

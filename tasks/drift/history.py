@@ -6,6 +6,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from models.drift.incidents import QUIET_DAYS, Incident, group
+from warehouse.calendar import days_before
 from warehouse.queries import scalar, sql
 
 
@@ -60,9 +61,3 @@ def digest_of(db: DuckDBPyConnection, day: date) -> str | None:
     """The digest of the evidence that `day` was last scored on."""
     digest: str | None = scalar(db, "SELECT digest FROM internal.drift_inputs WHERE day = ?", [day])
     return digest
-
-
-def days_before(db: DuckDBPyConnection, day: date, count: int) -> date:
-    """The trading day `count` before `day`, or the calendar's first."""
-    earlier = "SELECT day FROM sessions WHERE day < ? ORDER BY day DESC LIMIT ?"
-    return scalar(db, f"SELECT min(day) FROM ({earlier})", [day, count]) or day

@@ -16,6 +16,7 @@ from tasks.drift.settings import DriftSettings
 from tasks.embedding.vectors import read_vectors
 from tasks.moment import Moment
 from tasks.step import Event, Outcome
+from warehouse.calendar import days_before
 from warehouse.home import Home
 from warehouse.queries import scalar
 from warehouse.store import Warehouse
@@ -36,13 +37,13 @@ def check_drift(
         day = scalar(db, "SELECT max(day) FROM sessions WHERE cutoff_at <= ?", [moment.known_at])
         if since and since > day:
             raise UserError(f"--from {since} is after the last day that can be scored, {day}.")
-        evidence = gather(db, encoder, history.days_before(db, day, HISTORY_DAYS), day)
+        evidence = gather(db, encoder, days_before(db, day, HISTORY_DAYS), day)
         digest = evidence.digest(encoder, settings)
         if not since and digest == history.digest_of(db, day):
             return _outcome(db, day, [])
         start = since or history.first_unscored(db, day, CATCH_UP_DAYS)
         if start < day:
-            evidence = gather(db, encoder, history.days_before(db, start, HISTORY_DAYS), day)
+            evidence = gather(db, encoder, days_before(db, start, HISTORY_DAYS), day)
 
     ids = evidence.encoded["text_id"].to_numpy()
     encoded = read_vectors(wh, encoder, ids) if len(ids) else (np.empty((0, 0)), np.empty(0))

@@ -14,7 +14,7 @@ from tasks.embedding.encoders import (
     known_encoders,
     put_in_use,
 )
-from tasks.embedding.files import compact, folder_name, reconcile
+from tasks.embedding.files import adopt, compact, folder_name
 from tasks.embedding.pending import pending_texts
 from tasks.embedding.settings import EncoderSettings
 from tasks.moment import Moment
@@ -22,7 +22,7 @@ from tasks.pool import Pool
 from tasks.step import Outcome
 from warehouse.lock import hold, is_held
 from warehouse.store import Warehouse
-from warehouse.vectors import prune
+from warehouse.vectors import forget_damaged, prune
 
 
 def embed(
@@ -44,6 +44,10 @@ def embed(
     with wh.read() as db:
         known, serving = known_encoders(db), encoder_in_use(db)
     step = _Step(wh, settings, moment, pool or Pool())
+    step.outcome.problems += [
+        f"{path} was missing or damaged, so its vectors are made again."
+        for path in forget_damaged(wh)
+    ]
     for key in sorted(set(also) - {wanted.key}):
         step.catch_up(known[key])
     if serving is None or serving.key == wanted.key or moment is None or finish_backfill:
@@ -84,7 +88,7 @@ class _Step:
         listing = self.wh.home.cache / f"pending-{folder_name(record.key)}.parquet"
         # The encoder's own lock keeps two runs from encoding the same texts.
         with hold(self._lock(record), f"encoding with {record.key}", self.wh.lock_timeout):
-            adopted, faults = reconcile(self.wh, record, self.now)
+            adopted, faults = adopt(self.wh, record, self.now)
             self.outcome.problems += faults
             if adopted:
                 self.outcome.notes.append(f"Adopted {adopted:,} vectors found in vectors/.")

@@ -52,27 +52,20 @@ def store_vectors(
     _index(wh, record, _write(wh.home, record, table), table)
 
 
-def reconcile(wh: Warehouse, record: EncoderRecord, now: datetime) -> tuple[int, list[str]]:
-    """Forgets lost files and adopts unknown ones, such as a killed run's or another home's.
+def adopt(wh: Warehouse, record: EncoderRecord, now: datetime) -> tuple[int, list[str]]:
+    """Takes in files that the index lacks, such as a killed run's or another home's.
 
     Returns the number of vectors adopted, and what was wrong.
     """
     folder = wh.home.vectors / VIEW / folder_name(record.key)
     with wh.read() as db:
-        live = vectors.list_files(db, VIEW, record.key)
         listed = {p for (p,) in db.execute("SELECT path FROM internal.vector_files").fetchall()}
     faults = []
-    if lost := [path for path in live if not (wh.home.root / path).exists()]:
-        faults.append(f"{len(lost)} vector files were missing, so their texts are encoded again.")
-        with wh.write("forgetting lost vector files") as db:
-            for table in ("vector_rows", "vector_files"):
-                db.execute(f"DELETE FROM internal.{table} WHERE list_contains(?, path)", [lost])
-            vectors.bind_views(db, wh.home)
     adopted = 0
     strangers = [file for file in folder.glob("*.parquet") if wh.home.relative(file) not in listed]
     for file in sorted(strangers, key=lambda file: (-file.stat().st_size, file.name)):
         try:
-            adopted += _adopt(wh, record, file, now)
+            adopted += _adopt_file(wh, record, file, now)
         except (OSError, ValueError) as error:
             faults.append(f"{file} was left out: {error}. Delete it.")
     return adopted, faults
@@ -94,7 +87,7 @@ def compact(wh: Warehouse, record: EncoderRecord, now: datetime) -> int:
     return merged
 
 
-def _adopt(wh: Warehouse, record: EncoderRecord, file: Path, now: datetime) -> int:
+def _adopt_file(wh: Warehouse, record: EncoderRecord, file: Path, now: datetime) -> int:
     import pyarrow.parquet as pq
 
     parquet = pq.ParquetFile(file)

@@ -55,8 +55,7 @@ def read_vectors(
             table = pq.ParquetFile(file).read_row_groups(groups.tolist(), ["vector", "sentiment"])
         except (OSError, pa.ArrowException) as error:
             raise UserError(
-                f"{file} is missing or damaged. Delete it if it is there, and run "
-                "`newstape embed` to encode its texts again."
+                f"{file} is missing or damaged. `newstape embed` encodes its texts again."
             ) from error
         row = group_of_row * ROW_GROUP + row % ROW_GROUP
         vectors[place] = vector_matrix(table["vector"])[row]

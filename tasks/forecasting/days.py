@@ -1,22 +1,10 @@
-"""Counting in trading days."""
-
-from datetime import date
+"""The last day that the stored prices let newstape forecast."""
 
 from duckdb import DuckDBPyConnection
 
 from models.errors import UserError
 from tasks.moment import Moment, moment_for
 from warehouse.queries import scalar
-
-
-def days_before(db: DuckDBPyConnection, day: date, count: int) -> date:
-    """The trading day `count` before `day`, or the calendar's first."""
-    earlier: date | None = scalar(
-        db,
-        "SELECT min(day) FROM (SELECT day FROM sessions WHERE day < ? ORDER BY day DESC LIMIT ?)",
-        [day, count],
-    )
-    return earlier or day
 
 
 def latest_with_bars(db: DuckDBPyConnection, moment: Moment) -> Moment:

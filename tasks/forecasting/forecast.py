@@ -1,12 +1,12 @@
 """The forecast step: find out cheaply whether anything has changed, and only then do the work."""
 
 from models.forecast.recipe import TARGETS
-from tasks.forecasting.days import days_before
 from tasks.forecasting.settings import ForecastSettings
 from tasks.forecasting.siamese import project_texts
 from tasks.moment import Moment
 from tasks.step import Outcome
 from warehouse import registry
+from warehouse.calendar import days_before
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 

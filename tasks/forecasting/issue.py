@@ -16,12 +16,12 @@ from models.forecast.panel import Panel
 from models.forecast.recipe import horizon_of
 from models.forecast.requirements import LONGEST_SILENCE, is_silent
 from models.forecast.state import read_state
-from tasks.forecasting.days import days_before
 from tasks.forecasting.panels import as_rows, read_panel, with_texts
 from tasks.forecasting.settings import ForecastSettings
 from tasks.moment import Moment
 from tasks.step import Outcome
 from warehouse import registry
+from warehouse.calendar import days_before
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 

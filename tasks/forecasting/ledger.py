@@ -5,10 +5,10 @@ import pandas as pd
 
 from models.forecast.features import BAR_MEMORY, STORY_MEMORY, news_features, price_features
 from models.forecast.labels import labels
-from tasks.forecasting.days import days_before
 from tasks.forecasting.panels import as_rows, read_panel
 from tasks.forecasting.settings import ForecastSettings
 from tasks.moment import Moment
+from warehouse.calendar import days_before
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 

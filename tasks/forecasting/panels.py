@@ -17,8 +17,8 @@ from models.forecast.requirements import FEWEST_STORIES
 from models.forecast.tokens import tokenise
 from tasks.embedding.encoders import known_encoders
 from tasks.embedding.vectors import read_vectors
-from tasks.forecasting.days import days_before
 from tasks.forecasting.settings import ForecastSettings
+from warehouse.calendar import days_before
 from warehouse.queries import scalar, sql
 from warehouse.store import Warehouse
 
@@ -52,9 +52,8 @@ def read_panel(
     for name, grid in grids.items():
         grid[where] = bars[name].to_numpy(grid.dtype)
     ids, text = np.unique(news["text_id"].to_numpy(), return_inverse=True)
-    unread = Texts(ids, tokenise([]), np.zeros((len(ids), 0), "f2"), np.full(len(ids), np.nan))
     stories = Stories(*places(news), text, news["published_at"].to_numpy())
-    return Panel(days, tuple(tickers), **sessions, **grids, stories=stories, texts=unread)
+    return Panel(days, tuple(tickers), **sessions, **grids, stories=stories, texts=_unread(ids))
 
 
 def with_texts(
@@ -62,7 +61,9 @@ def with_texts(
 ) -> Panel:
     """The panel with all that the recipes read of its texts. A text with no vector is an error."""
     variants = {name for made_by in recipes for name in made_by.variants}
-    ids = panel.texts.ids
+    used, text = np.unique(panel.stories.text, return_inverse=True)
+    ids = panel.texts.ids[used]
+    panel = replace(panel, stories=replace(panel.stories, text=text), texts=_unread(ids))
     if not variants or not len(ids):
         return replace(panel, texts=replace(panel.texts, encoder=encoder))
     vectors, sentiment = read_vectors(wh, encoder, ids)
@@ -103,6 +104,10 @@ def as_rows(panel: Panel, start: int, chosen: Array, **grids: Array) -> pd.DataF
     day, ticker = np.nonzero(chosen)
     keys = {"ticker": pd.Index(panel.tickers, dtype=str)[ticker], "day": panel.days[start + day]}
     return pd.DataFrame(keys | {name: values[chosen] for name, values in grids.items()})
+
+
+def _unread(ids: Array) -> Texts:
+    return Texts(ids, tokenise([]), np.zeros((len(ids), 0), "f2"), np.full(len(ids), np.nan))
 
 
 def _strings(wh: Warehouse, ids: Array, expression: str) -> list[str]:

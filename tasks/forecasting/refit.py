@@ -89,6 +89,8 @@ def _fit(
     if chosen.variants:
         with wh.read() as db:
             require_join(db, panel, moment.known_at)
+    first_fit = len(panel.days) - 1 - (settings.comparison_days if contested else 0)
+    panel = panel.newest_stories(settings.history_stories, first_fit)
     panel = with_texts(wh, panel, encoder, [chosen, *standing.values()], settings)
     fit = partial(fit_on, pool)
 

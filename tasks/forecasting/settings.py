@@ -24,6 +24,12 @@ class ForecastSettings(Section):
     history_days: int = Field(
         default=1260, ge=100, description="The most trading days that a fit learns from."
     )
+    history_stories: int = Field(
+        default=Training.stories,
+        ge=1000,
+        description="The most stories that a fit reads, newest days first. A million take about "
+        "4 GB with BERT-base's vectors. Earlier days still teach it prices.",
+    )
     comparison_days: int = Field(
         default=126, ge=40, description="Trading days over which a new recipe must win."
     )
@@ -54,5 +60,10 @@ class ForecastSettings(Section):
     @property
     def training(self) -> Training:
         return Training(
-            self.horizon, self.history_days, self.window_days, self.network_steps, self.seed
+            self.horizon,
+            self.history_days,
+            self.window_days,
+            self.network_steps,
+            self.seed,
+            self.history_stories,
         )

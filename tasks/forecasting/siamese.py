@@ -3,7 +3,6 @@
 import uuid
 from collections import defaultdict
 from datetime import datetime
-from typing import Any
 
 from models.forecast.recipe import TARGETS
 from warehouse import registry, vectors
@@ -25,9 +24,7 @@ def project_texts(wh: Warehouse, now: datetime) -> None:
             "WHERE view_name = ? AND retired_at IS NULL",
             [VIEW],
         ).fetchall()
-    if stale := [
-        p for p, owner in files if owner not in current or not (wh.home.root / p).exists()
-    ]:
+    if stale := [path for path, owner in files if owner not in current]:
         with wh.write("dropping old Siamese vectors") as db:
             vectors.retire(db, wh.home, stale, now)
     with wh.read() as db:
@@ -54,11 +51,16 @@ def _project(wh: Warehouse, encoder: str, packed_ids: bytes, models: list[regist
     from tasks.embedding.vectors import read_vectors
 
     ids = np.frombuffer(packed_ids, np.int64)
-    encoded, _ = read_vectors(wh, encoder, ids)
-    for model in models:
-        network = part(str(_network_of(model)), read_state(registry.folder(wh.home, model)))
-        batches: list[Any] = np.array_split(encoded, len(ids) // TEXTS_AT_ONCE + 1)
-        projected = np.concatenate([project(network, batch).astype("f2") for batch in batches])
+    networks = [
+        part(str(_network_of(model)), read_state(registry.folder(wh.home, model)))
+        for model in models
+    ]
+    batches = []
+    for some in np.array_split(ids, len(ids) // TEXTS_AT_ONCE + 1):
+        encoded = read_vectors(wh, encoder, some)[0].astype(np.float32)
+        batches.append([project(network, encoded).astype("f2") for network in networks])
+    for model, pieces in zip(models, zip(*batches, strict=True), strict=True):
+        projected = np.concatenate(pieces)
         path = wh.home.vectors / VIEW / f"{model.model_id}-{uuid.uuid4().hex[:8]}.parquet"
         owner = pa.repeat(model.model_id, len(ids))
         columns = {"text_id": ids, "model_id": owner, "vector": vectors.vector_column(projected)}

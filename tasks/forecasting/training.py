@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from models.forecast.recipe import FEATURES_VERSION, TARGETS, horizon_of
 from tasks.forecasting.days import latest_with_bars
 from tasks.forecasting.settings import ForecastSettings
-from tasks.moment import Moment
+from tasks.moment import Moment, moment_for
 from tasks.pool import Pool
 from tasks.step import Outcome
 from warehouse import registry
@@ -40,6 +40,26 @@ def train(
     from tasks.forecasting.refit import refit
 
     return refit(wh, settings, encoder, moment, due, pool)
+
+
+def rebuild(
+    wh: Warehouse,
+    settings: ForecastSettings,
+    encoder: str,
+    moment: Moment,
+    damaged: Sequence[registry.Model],
+    *,
+    pool: Pool | None = None,
+) -> Outcome:
+    """Fit each model again at its own cutoff, so that it can serve the same days."""
+    outcome = Outcome(f"{len(damaged)} fitted again")
+    for model in damaged:
+        with wh.read() as db:
+            then = moment_for(db, moment.now, model.cutoff_day)
+        same = settings.model_copy(update={"recipe": model.recipe})
+        train(wh, same, model.encoder or encoder, then, True, targets=[model.target], pool=pool)
+        outcome.problems.append(f"models/{model.model_id} was damaged, and is fitted again.")
+    return outcome
 
 
 def _is_due(

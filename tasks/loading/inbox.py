@@ -11,7 +11,7 @@ from models.errors import UserError
 from tasks.files.members import Member, is_hidden
 from tasks.files.options import KINDS, ImportOptions, Kind
 from tasks.sources.settings import InboxSettings
-from warehouse.files import atomic_path, checksum
+from warehouse.files import atomic_path, checksum, stamp
 from warehouse.home import Home
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Inbox:
         self.options = ImportOptions(**_read(settings))
         self._done = _read(self._ledger)
         self._versions = {
-            path: _version(path)
+            path: stamp(path)
             for path in sorted(home.inbox.rglob("*"))
             if path.is_file() and not is_hidden(path.relative_to(home.inbox))
             if path.suffix.lower() not in _UNFINISHED
@@ -81,15 +81,11 @@ class Inbox:
             name = self._home.relative(path)
             if trouble := [batch.trouble for batch in parts if batch.trouble]:
                 self.failures[name] = trouble[0]
-            elif path.exists() and _version(path) == self._versions[path]:
+            elif path.exists() and stamp(path) == self._versions[path]:
                 self._done[name] = [self._versions[path], checksum(path)]
         if batches:
             with atomic_path(self._ledger) as ledger:
                 ledger.write_text(json.dumps(self._done), encoding="utf-8")
-
-
-def _version(path: Path) -> str:
-    return f"{path.stat().st_size} {path.stat().st_mtime_ns}"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Running the built-in and the user's expectations on a frame."""
 
-import gc
 import json
 import threading
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from models.errors import UserError
+from tasks.collector import uncollected
 from tasks.files.tables import read_text
 from tasks.quality.results import user_suite_path
 from tasks.quality.rules import Rule
@@ -35,14 +35,9 @@ class Check:
 
 @cache
 def _great_expectations() -> Any:
-    # Its objects all stay, and the collector would spend a second finding that out.
-    gc.disable()
-    try:
+    with uncollected():
         import great_expectations
         from great_expectations.execution_engine import pandas_execution_engine
-    finally:
-        gc.freeze()
-        gc.enable()
     # Below this size GX fingerprints every frame twice, which takes ten times the checks.
     pandas_execution_engine.HASH_THRESHOLD = 0
     return great_expectations

@@ -84,8 +84,9 @@ class PromptJudge:
             text = self._pace.call(lambda: self._post(client, body))
         except SourceError as error:
             raise UserError(
-                f"`prompt_endpoint` gave no completion: {error}. Check that it is up, the `prompt_` "
-                f"settings under [ranking], and {KEY_VARIABLE}. The replies so far are cached."
+                f"`prompt_endpoint` gave no completion: {error}. Check that it is up, the "
+                f"`prompt_` settings under [ranking], and {KEY_VARIABLE}. The replies so far are "
+                "cached."
             ) from None
         with atomic_path(file) as partial:
             partial.write_text(text, encoding="utf-8", errors="replace")

@@ -193,13 +193,22 @@ def test_files_of_another_home_are_adopted_without_repeats(
     assert rows(other, "SELECT count(*), count(DISTINCT text_id) FROM embeddings") == [(2, 2)]
 
 
-def test_a_lost_file_is_named_and_encoded_again(warehouse, settings, add_news):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.unlink(),
+        lambda file: file.write_bytes(file.read_bytes()[:100]),
+        lambda file: file.write_bytes(bytes(file.stat().st_size)),
+    ],
+)
+def test_a_damaged_file_is_named_and_encoded_again(warehouse, settings, add_news, damage):
     ids = add_news("oil rises")
     embed(warehouse, settings, None)
     key = current_encoder(warehouse, settings)
     before, _ = read_vectors(warehouse, key, ids)
-    files(warehouse)[0].unlink()
+    damage(files(warehouse)[0])
     with pytest.raises(UserError, match="missing or damaged"):
         read_vectors(warehouse, key, ids)
-    assert "missing" in embed(warehouse, settings, None).problems[0]
+    name = files(warehouse)[0].name if files(warehouse) else ""
+    assert f"{name} was missing or damaged" in embed(warehouse, settings, None).problems[0]
     np.testing.assert_array_equal(read_vectors(warehouse, key, ids)[0], before)

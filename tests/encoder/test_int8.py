@@ -35,7 +35,7 @@ def test_int8_is_chosen_keeps_the_vectors_and_is_prepared_once(wide, sentences, 
     monkeypatch.setattr(engine, "read_bert", None)
     np.testing.assert_array_equal(load_encoder(wide).encode(sentences).vectors, vectors)
     next(cache.rglob("graph.xml")).write_text("<")
-    with pytest.raises(UserError, match="is damaged. Delete it"):
+    with pytest.raises(UserError, match="is damaged"):
         load_encoder(wide)
 
 

@@ -97,7 +97,7 @@ def test_reading_loads_no_heavy_library(home, arguments):
     code = (
         "import sys; from flows.cli import newstape;"
         f"newstape({arguments}, standalone_mode=False);"
-        "print({'torch', 'prefect', 'great_expectations', 'evidently', 'pandas'} & set(sys.modules))"
+        "print({'torch', 'prefect', 'great_expectations', 'evidently', 'pandas'} & {*sys.modules})"
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout.splitlines()[-1] == "set()", result.stderr

@@ -77,7 +77,8 @@ def test_real_data_runs_end_to_end_beside_an_open_client(real_data, newstape, tm
         return newstape("sql", "--csv", query).stdout.split()[-1]
 
     new = value(
-        "SELECT count(*) FROM (SELECT min(day) d FROM texts GROUP BY text_id) WHERE d = '2020-12-31'"
+        "SELECT count(*) FROM (SELECT min(day) d FROM texts GROUP BY text_id) "
+        "WHERE d = '2020-12-31'"
     )
     assert f"Encoded {new} texts" in second
     assert value("SELECT count(value) FROM forecasts WHERE day = '2020-12-31'") == "66"

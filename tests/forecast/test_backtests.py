@@ -47,6 +47,22 @@ def test_stored_scores_follow_from_stored_forecasts(tested):
     assert stored == pytest.approx(mse)
 
 
+def test_past_the_story_limit_a_backtest_still_matches_live_runs(wh, encoder, market):
+    settings = SETTINGS.model_copy(update={"history_stories": 2500})
+    plan = plan_backtest(wh, at(wh, None), market.days[-61], targets=["gap"])
+    run_backtest(wh, settings, encoder, plan)
+    train(wh, settings, encoder, at(wh, market.days[-31]), targets=["gap"])
+    forecast(wh, settings, at(wh, market.days[-20]))
+    ((stories,),) = rows(wh, "SELECT metrics->>'stories' FROM models")
+    assert 2400 < int(stories) <= 2500
+    ((matched, apart),) = rows(
+        wh,
+        "SELECT count(*), max(abs(f.value - b.value)) FROM forecasts f "
+        "JOIN backtests b USING (ticker, day, target) WHERE model = 'default'",
+    )
+    assert (matched, apart < 1e-7) == (24, True)
+
+
 def test_live_runs_forecast_what_the_backtest_did(tested, wh, encoder, market):
     train(wh, SETTINGS, encoder, at(wh, market.days[-31]))
     day = market.days[-20]

@@ -49,9 +49,12 @@ def hub(services, monkeypatch):
     def stay_local(request):
         assert str(request.url).startswith(services.url)
 
-    monkeypatch.setattr(
-        _http, "_GLOBAL_CLIENT", httpx2.Client(event_hooks={"request": [stay_local]})
-    )
+    def local_client():
+        return httpx2.Client(event_hooks={"request": [stay_local]}, trust_env=False)
+
+    monkeypatch.setattr(_http, "_GLOBAL_CLIENT_FACTORY", local_client)
+    monkeypatch.setattr(_http, "_GLOBAL_CLIENT", None)
+    # Downloads take their address from a template that is fixed on import, not from ENDPOINT.
     downloads = services.url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", downloads)
     monkeypatch.setattr(constants, "ENDPOINT", services.url)

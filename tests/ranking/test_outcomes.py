@@ -11,7 +11,7 @@ OUTCOMES = "SELECT post_id, mpp, ml FROM post_outcomes ORDER BY post_id"
 
 
 def add_bars(desk, ticker, days=range(6), idle=(), dividend=1.0):
-    """Opens at 100. The second day has a high of 120, the third a low of 90, the fourth both wider."""
+    """Opens at 100. Day two has a high of 120, day three a low of 90, day four both wider."""
     for at in days:
         high, low = {1: (120, 99), 2: (101, 90), 3: (150, 50)}.get(at, (101, 99))
         desk.change(
@@ -79,7 +79,8 @@ def test_a_post_without_an_outcome_has_a_reason(bare):
 def test_outcomes_agree_with_a_plain_loop(shared_ranked, market):
     prices = market.prices.set_index(["ticker", "day"]).sort_index()
     rows = shared_ranked.rows(
-        "SELECT ticker, day, o.stance, mpp, ml FROM post_outcomes o JOIN posts USING (post_id, ticker)"
+        "SELECT ticker, day, o.stance, mpp, ml FROM post_outcomes o "
+        "JOIN posts USING (post_id, ticker)"
     )
     assert (
         len(rows)

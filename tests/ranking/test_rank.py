@@ -38,7 +38,8 @@ def test_the_parts_add_up_to_the_score(shared_ranked):
     assert shared_ranked.rows(
         "SELECT count(*) = (SELECT count(*) FROM post_scores), max(abs(score - total)) < 1e-8 "
         "FROM (SELECT post_id, ticker, ranker, metric, sum(contribution) AS total "
-        "FROM post_score_parts GROUP BY ALL) JOIN post_scores USING (post_id, ticker, ranker, metric)"
+        "FROM post_score_parts GROUP BY ALL) "
+        "JOIN post_scores USING (post_id, ticker, ranker, metric)"
     ) == [(True, True)]
 
 
@@ -73,7 +74,7 @@ def test_scores_do_not_depend_on_later_data_or_on_earlier_runs(shared_ranked, un
 
 def test_features_on_a_worked_example(shared_ranked, market):
     day = market.days[200]
-    (post_id, ticker, author, side, volatility, crowd, record), *_ = shared_ranked.rows(
+    (_, ticker, author, side, volatility, crowd, record), *_ = shared_ranked.rows(
         "SELECT post_id, ticker, author, side, volatility, crowd, author_record FROM post_features "
         "JOIN posts USING (post_id, ticker) WHERE day = ?",
         day,
@@ -187,9 +188,11 @@ def test_the_report_agrees_with_sql(ranked, market):
     table = outcome.tables["rankers on later posts"].set_index("ranker")
     assert set(table.index) == {*RANKERS, "default, text only", "all posts"}
     ((top, accuracy),) = ranked.rows(
-        "WITH judged AS (SELECT score, ml FROM post_scores JOIN post_outcomes USING (post_id, ticker) "
+        "WITH judged AS (SELECT score, ml FROM post_scores "
+        "JOIN post_outcomes USING (post_id, ticker) "
         "JOIN posts USING (post_id, ticker) WHERE ranker = 'rule' AND metric = 'ml' AND day >= ?) "
-        "SELECT (SELECT avg(ml) FROM (FROM judged QUALIFY percent_rank() OVER (ORDER BY score) > 0.9)), "
+        "SELECT (SELECT avg(ml) "
+        "FROM (FROM judged QUALIFY percent_rank() OVER (ORDER BY score) > 0.9)), "
         "avg((1 + sign(a.score - b.score)) / 2) FROM judged a JOIN judged b ON a.ml > b.ml",
         since,
     )

@@ -25,6 +25,8 @@ CREATE TABLE internal.vector_files (
     view_name VARCHAR NOT NULL,
     owner VARCHAR NOT NULL,  -- the encoder or model that made the vectors
     texts BIGINT NOT NULL,
+    checksum VARCHAR NOT NULL,
+    stamp VARCHAR NOT NULL,  -- its size and time when the checksum last held
     retired_at TIMESTAMPTZ
 );
 

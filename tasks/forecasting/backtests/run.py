@@ -20,6 +20,7 @@ from models.forecast.state import State, nest, part
 from tasks.forecasting.backtests.checkpoints import Checkpoints
 from tasks.forecasting.backtests.plan import Plan
 from tasks.forecasting.backtests.record import record
+from tasks.forecasting.backtests.texts import TextWindow
 from tasks.forecasting.fitting import fit_on
 from tasks.forecasting.panels import read_panel, require_join, with_texts
 from tasks.forecasting.settings import ForecastSettings
@@ -37,18 +38,19 @@ def run_backtest(
     panel = _read(wh, settings, plan)
     backtest_id = _identify(panel, settings, encoder, plan)
     saved = Checkpoints(wh.home.cache / "backtests" / backtest_id)
+    panel = replace(panel, texts=replace(panel.texts, encoder=encoder))
+    texts = TextWindow(wh, panel, plan.recipes, settings)
     if plan.paper:
         panel = with_texts(wh, panel, encoder, plan.recipes, settings)
         rows = slice(paper.split_row(panel), len(panel.days))
         found, notes = _as_the_paper(panel, settings, plan, saved, pool)
     else:
         rows = _rows(panel, settings, plan)
-        panel = with_texts(wh, panel, encoder, plan.recipes, settings)
-        found, notes = _walk_forward(panel, rows, settings, plan, saved, pool)
+        found, notes = _walk_forward(texts, rows, settings, plan, saved, pool)
     if saved.resumed:
         notes.append(f"Resumed: {saved.resumed} fits were kept from an interrupted run.")
     if plan.audit:
-        notes.append(_audit(panel, rows, settings, plan, pool))
+        notes.append(_audit(texts, rows, settings, plan, pool))
     outcome = record(wh, backtest_id, panel, rows, found, notes, settings, plan)
     saved.clear()
     return outcome
@@ -99,7 +101,7 @@ def _rows(panel: Panel, settings: ForecastSettings, plan: Plan) -> slice:
 
 
 def _walk_forward(
-    panel: Panel,
+    texts: TextWindow,
     rows: slice,
     settings: ForecastSettings,
     plan: Plan,
@@ -110,6 +112,7 @@ def _walk_forward(
 
     def compute(made_by: Recipe, done: int) -> State:
         wanted = [(made_by, target) for target in plan.targets]
+        panel = texts.serving(walk[done - 1])
         made = forecast_fold(panel, walk[:done], wanted, settings.training, partial(fit_on, pool))
         pairs = zip(plan.targets, made, strict=True)
         return {k: v for target, result in pairs for k, v in nest(target, result.state()).items()}
@@ -129,7 +132,7 @@ def _walk_forward(
         for name, count in fallbacks.items()
         if count
     ]
-    return evaluate(panel, rows, results, settings.horizon, settings.cost_bps), notes
+    return evaluate(texts.panel, rows, results, settings.horizon, settings.cost_bps), notes
 
 
 def _as_the_paper(
@@ -150,9 +153,10 @@ def _as_the_paper(
 
 
 def _audit(
-    panel: Panel, rows: slice, settings: ForecastSettings, plan: Plan, pool: Pool | None
+    texts: TextWindow, rows: slice, settings: ForecastSettings, plan: Plan, pool: Pool | None
 ) -> str:
     row = min(rows.start + DAYS_EACH_SIDE, rows.stop - 1)
+    panel = texts.serving(range(row - DAYS_EACH_SIDE, row + DAYS_EACH_SIDE))
     wanted = [(made_by, target) for made_by in plan.recipes for target in plan.targets]
     audits = audit_recipes(panel, row, wanted, settings.training, partial(fit_on, pool))
     what = f"With every price and text after the cutoff of {panel.days[row]} changed"
