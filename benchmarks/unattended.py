@@ -67,7 +67,10 @@ class Up:
         self.process.communicate()
 
     def post(self, path: str, **body: object) -> Any:
-        return self.api.post(path, json=body).raise_for_status().json()
+        # Prefect answers 503 while its SQLite database is busy, and its own client tries again.
+        while (reply := self.api.post(path, json=body)).status_code == 503:
+            time.sleep(1)
+        return reply.raise_for_status().json()
 
     def child(self, word: str) -> psutil.Process:
         """The `server`, or the worker of the pool `cpu` or `gpu`."""

@@ -97,7 +97,7 @@ def _scatter(
 
 def _fill(rng: np.random.Generator, templates: tuple[str, ...]) -> str:
     template, unit, size = rng.integers((len(templates), len(UNITS), 8))
-    return templates[template].format(unit=UNITS[unit], n=5 * (size + 1))
+    return templates[int(template)].format(unit=UNITS[unit], n=5 * (size + 1))
 
 
 def _news(

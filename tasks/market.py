@@ -34,22 +34,24 @@ class MarketSettings(Section):
     """The stocks and the exchange."""
 
     tickers: tuple[Ticker, ...] = Field(
-        (), description="The universe. With none, it is every ticker that has prices."
+        default=(), description="The universe. With none, it is every ticker that has prices."
     )
     exchange: str = Field(
-        "XNYS", description="ISO 10383 code of the exchange. Fixed once the home holds data."
+        default="XNYS",
+        description="ISO 10383 code of the exchange. Fixed once the home holds data.",
     )
     cutoff_minutes: int = Field(
-        30,
+        default=30,
         ge=1,
         le=360,
         description="Minutes before the open at which a forecast is made. Fixed with the exchange.",
     )
     renames: tuple[Rename, ...] = Field(
-        (), description='Changes of symbol, such as [{old = "FB", new = "META", day = 2022-06-09}].'
+        default=(),
+        description='Changes of symbol, such as [{old = "FB", new = "META", day = 2022-06-09}].',
     )
     delisted: dict[Ticker, date] = Field(
-        {}, description="Last trading days, such as {TWTR = 2022-10-27}."
+        default={}, description="Last trading days, such as {TWTR = 2022-10-27}."
     )
 
     @field_validator("exchange")

@@ -15,6 +15,7 @@ from flows.runtime import start_run
 from flows.settings import create_home, parse_settings
 from models.errors import UserError
 from models.market import FEEDS, Market, generate_market
+from tasks.files.options import Kind
 from tasks.loading.importing import import_files
 from warehouse.home import HOME_VARIABLE, Home
 from warehouse.store import Warehouse
@@ -63,7 +64,7 @@ def _make_room(home: Home) -> None:
     label.write_text(f"{LABEL}\n`newstape demo` replaces this folder.\n", encoding="utf-8")
 
 
-def _write_files(market: Market, folder: Path) -> list[tuple[str, Path]]:
+def _write_files(market: Market, folder: Path) -> list[tuple[Kind, Path]]:
     """The market as a vendor would deliver it: with a split, bad rows and a feed that dies."""
     prices, news = market.prices, market.news
     before_split = prices[prices.day < market.days[SPLIT]].copy()
@@ -73,7 +74,7 @@ def _write_files(market: Market, folder: Path) -> list[tuple[str, Path]]:
     inverted = prices.tail(1).rename(columns={"high": "low", "low": "high"})
     news = news[(news.source != FEEDS[0]) | (news.published_at.dt.date < market.days[FEED_DIES])]
     bad_news = [news.head(1).assign(title=""), news.head(1).assign(published_at="2 hours ago")]
-    files = {
+    files: dict[str, tuple[Kind, pd.DataFrame]] = {
         "prices-before-split.csv": ("prices", before_split),
         "prices.csv": ("prices", pd.concat([prices, inverted])),
         "news.csv": ("news", pd.concat([news, news.head(3), *bad_news])),

@@ -8,7 +8,7 @@ import click
 from warehouse.home import HOME_VARIABLE
 
 
-class Day(click.ParamType):
+class Day(click.ParamType):  # type: ignore[type-arg]
     name = "YYYY-MM-DD"
 
     def convert(

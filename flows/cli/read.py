@@ -1,5 +1,6 @@
 """Commands that read the snapshot. They take no lock and load no heavy library."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -29,7 +30,7 @@ def sql(query: str, as_csv: bool, as_json: bool) -> None:
     if as_csv and as_json:
         raise click.UsageError("Choose one of --csv and --json.")
     with open_snapshot() as db:
-        text = click.get_text_stream("stdin").read() if query == "-" else query
+        text = sys.stdin.read() if query == "-" else query
         print_query(db, text, "csv" if as_csv else "json" if as_json else "table")
 
 

@@ -11,13 +11,14 @@ from uuid import UUID
 from prefect import get_client, get_run_logger, task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.events import emit_event
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
-from prefect.states import Completed, Crashed, State
+from prefect.states import Completed, Crashed
 
 from flows.console import cell, frame_rows
 from tasks.housekeeping.runs import StepRecord

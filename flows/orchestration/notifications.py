@@ -12,6 +12,7 @@ from prefect.events.actions import SendNotification
 from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import ObjectNotFound
 from prefect.types import SecretDict
+from pydantic import SecretStr
 
 from models.errors import UserError
 
@@ -68,10 +69,12 @@ def _save_block(url: str) -> UUID:
         # As a secret, the address is hidden in the UI.
         webhook = CustomWebhookNotificationBlock(
             name="newstape",
+            headers=None,
+            cookies=None,
             url="{{url}}",
             secrets=SecretDict({"url": url}),
             json_data={"subject": "{{subject}}", "text": "{{body}}"},
         )
         return cast(UUID, webhook.save(BLOCK))
     # Prefect registers no general Apprise block; this one hands any other URL to Apprise as it is.
-    return cast(UUID, SlackWebhook(url=url).save(BLOCK))
+    return cast(UUID, SlackWebhook(url=SecretStr(url)).save(BLOCK))

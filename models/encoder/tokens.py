@@ -60,5 +60,6 @@ def count_tokens(name: str, texts: Sequence[str]) -> list[int]:
 
 def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Encoding]:
     """Needs a tokenizer that truncates. Nearly all of its time is spent outside Python's lock."""
+    assert tokenizer.truncation
     characters = tokenizer.truncation["max_length"] * CHARACTERS_PER_TOKEN
     return list(tokenizer.encode_batch_fast([text[:characters] for text in texts]))

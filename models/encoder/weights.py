@@ -133,7 +133,7 @@ def _read_tensors(checkpoint: Checkpoint) -> dict[str, Floats]:
     import torch
     from safetensors.torch import load_file
 
-    tensors = {}
+    tensors: dict[str, Floats] = {}
     for file in weight_files(checkpoint.folder):
         try:
             if file.suffix == ".safetensors":

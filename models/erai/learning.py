@@ -73,7 +73,7 @@ def learn(
 
 def _groups(*keys: NDArray[np.generic]) -> NDArray[np.int64]:
     frame = pd.DataFrame(dict(enumerate(keys)))
-    return frame.groupby(list(frame.columns)).ngroup().to_numpy()
+    return np.asarray(frame.groupby(list(frame.columns)).ngroup())
 
 
 def _principal_axes(vectors: NDArray[np.floating]) -> tuple[Floats, Floats]:

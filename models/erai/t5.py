@@ -21,7 +21,7 @@ from models.errors import UserError
 ANSWERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 _POST_TOKENS = 250  # each, so that a long first post never pushes the second out
 _BATCH = 8
-_RATE = 3e-4
+_RATE = 1e-3  # as T5's authors fine-tune
 
 
 def target(mpp: int, ml: int) -> str:

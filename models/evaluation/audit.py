@@ -9,8 +9,9 @@ from models.evaluation.walk import Fit, Wanted, fit_here, forecast_fold
 from models.forecast.panel import BARS, Array, Panel, Texts
 from models.forecast.recipe import Training
 
-# Rescaled prices round differently in their last bit. This allows for that and for no more.
+# Threads and GPUs add up in any order. This allows for that and for no more.
 TOLERANCE = 1e-3
+# Powers of two, which rescale a price exactly.
 SPLITS = (2.0, 4.0, 0.125)
 DAYS_EACH_SIDE = 3
 

@@ -39,7 +39,7 @@ def long_short(forecasts: Array) -> Array:
     edge = np.maximum((count + 1) / 2 - np.maximum(count // SIDE, 1), 0.5)
     ranks = centred_ranks(forecasts)
     long, short = (ratio(x, x.sum(axis=1, keepdims=True)) for x in (ranks >= edge, ranks <= -edge))
-    return np.nan_to_num(long - short)
+    return np.asarray(np.nan_to_num(long - short))
 
 
 def long_or_cash(forecasts: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.forecast.grids import daily_mean, lag, ratio, trailing_mean
-from models.forecast.labels import demeaned, log_range, raw_gap, traded
+from models.forecast.labels import demeaned, log_range, log_volume, raw_gap, traded
 from models.forecast.panel import Array, Panel
 
 Columns = dict[str, Array]
@@ -47,7 +47,7 @@ class Moves:
         slope = ratio(
             trailing_mean(weight * values * market, 126), trailing_mean(weight * market**2, 126)
         )
-        return np.clip(lag(slope) - 1, -2, 2)
+        return np.asarray(np.clip(lag(slope) - 1, -2, 2))
 
 
 def moves(panel: Panel) -> Moves:
@@ -67,7 +67,7 @@ def price_features(panel: Panel) -> Columns:
 def _from_bars(panel: Panel) -> Columns:
     move = moves(panel)
     usual_range = trailing_mean(move.range, 22)
-    volume = traded(panel, panel.volume)
+    volume = log_volume(panel)
     busy = volume - trailing_mean(volume, 22)
     intraday = move.surprise(move.intraday, 3)
     gap, daily = move.surprise(move.gap, 3), move.surprise(move.daily, 3)

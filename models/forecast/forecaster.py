@@ -13,12 +13,14 @@ from models.forecast.baselines import fit_har
 from models.forecast.features import BAR_MEMORY, Columns
 from models.forecast.labels import labels
 from models.forecast.learners import make_learner
+from models.forecast.learners.base import Learner
 from models.forecast.panel import Array, Panel
 from models.forecast.recipe import FEATURES_VERSION, Recipe, Training, horizon_of, recipe
 from models.forecast.requirements import require_history, text_shortfall
 from models.forecast.state import State, nest, part
 from models.forecast.targets import price_inputs, units
 from models.forecast.variants import make_variant, text_network
+from models.forecast.variants.base import Variant
 
 CHECKED_DAYS = 21
 WORST_ERROR = 1.5  # times that of forecasting no change
@@ -63,7 +65,6 @@ class Forecaster:
         for learner in self.learners.values():
             learner.fit(inputs, wanted, text_network(self.variants.values(), known))
         self.har = fit_har(known)
-        parts = {**self.variants, **self.learners}
         self.about = {
             "cutoff_day": str(known.days[-1]),
             "features": FEATURES_VERSION,
@@ -76,7 +77,9 @@ class Forecaster:
                 "horizon": horizon_of(self.target, horizon),
                 "examples": int(np.isfinite(wanted).sum()),
                 "stories": len(known.stories) if self.variants else 0,
-                **{name: fitted.metrics for name, fitted in parts.items() if fitted.metrics},
+                **{
+                    name: fitted.metrics for name, fitted in self._parts().items() if fitted.metrics
+                },
             },
         }
         return self
@@ -118,6 +121,9 @@ class Forecaster:
         values = units(panel, self.target, self.training.horizon).natural(learned)
         return np.where(panel.member[start:], values, np.nan)
 
+    def _parts(self) -> dict[str, Variant | Learner]:
+        return {**self.variants, **self.learners}
+
     def _average(self, panel: Panel, inputs: Array, start: int) -> Array:
         each = [
             x.predict(inputs, start, text_network(self.variants.values(), panel))
@@ -143,7 +149,7 @@ class Forecaster:
             "training": asdict(self.training),
         }
         state = {"about": np.array(json.dumps(self.about | made)), "har": self.har}
-        for name, fitted in {**self.variants, **self.learners}.items():
+        for name, fitted in self._parts().items():
             state |= nest(name, fitted.state)
         return state | nest("scaler", self.scaler)
 
@@ -154,6 +160,6 @@ class Forecaster:
         model.about, model.har, model.scaler = about, state["har"], part("scaler", state)
         if about["encoder"] is None:
             model.variants = {}
-        for name, fitted in {**model.variants, **model.learners}.items():
+        for name, fitted in model._parts().items():
             fitted.state = part(name, state)
         return model

@@ -9,10 +9,23 @@ FEWEST_TO_RANK = 20
 SMALLEST_RANGE = 0.001
 
 
+def _logs(values: Array, level: Array) -> Array:
+    """Logs against each ticker's first `level`, so that a later split changes not even a last bit.
+
+    Trees turn the smallest difference in their inputs into another model.
+    """
+    first = np.take_along_axis(level, (level > 0).argmax(axis=0)[None], axis=0)
+    logs: Array = np.log(np.where(values > 0, values, np.nan) / np.where(first > 0, first, np.nan))
+    return logs
+
+
 def traded(panel: Panel, prices: Array) -> Array:
     """Log prices, and NaN on days with no volume. A volume that was not reported is not zero."""
-    logs: Array = np.log(np.where((panel.volume != 0) & (prices > 0), prices, np.nan))
-    return logs
+    return _logs(np.where(panel.volume != 0, prices, np.nan), panel.close)
+
+
+def log_volume(panel: Panel) -> Array:
+    return _logs(panel.volume, panel.volume)
 
 
 def log_range(panel: Panel) -> Array:
@@ -23,7 +36,7 @@ def log_range(panel: Panel) -> Array:
 
 def raw_gap(panel: Panel) -> Array:
     """Log return from the last close to each day's open."""
-    closes = np.log(np.where(panel.close > 0, panel.close, np.nan))
+    closes = _logs(panel.close, panel.close)
     return np.where(panel.jump, np.nan, traded(panel, panel.open) - lag(closes))
 
 

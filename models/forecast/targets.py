@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from models.forecast.features import Columns, moves, price_features, squash
 from models.forecast.grids import daily_mean, lag, trailing_mean
@@ -89,6 +90,37 @@ def _volatility_inputs(panel: Panel) -> Columns:
     columns["event_quarter_ago"] = lag(trailing_mean(events, 3), 61)
     columns["event_year_ago"] = lag(trailing_mean(events, 3), 249)
     columns["events_50"] = trailing_mean(events, 50)
+    return columns | _market_state(panel) | _seasons(panel)
+
+
+def _market_state(panel: Panel) -> Columns:
+    """Volatility rises in a drawdown, and returns to its usual level."""
+    features, move = price_features(panel), moves(panel)
+    usual = features["range_22"]
+    return {
+        "drawdown": _drawdown(move.daily, 66) / np.exp(features["range_66"]),
+        "market_drawdown": np.maximum(_drawdown(move.market(move.daily), 22), -0.1),
+        "level": usual - move.market(usual),
+        "market_level": move.market(usual),
+        "market_level_change": move.market(usual - features["range_66"]),
+    }
+
+
+def _drawdown(daily: Array, days: int) -> Array:
+    """The last close against the highest of `days`."""
+    level = np.nancumsum(daily, axis=0)
+    return lag(level - maximum_filter1d(level, days, 0, mode="nearest", origin=(days - 1) // 2))
+
+
+def _seasons(panel: Panel) -> Columns:
+    month, year = panel.days.astype("datetime64[M]"), panel.days.astype("datetime64[Y]")
+    by_day = {
+        "month_start": (panel.days - month).astype(int) < 3,
+        "month_end": (month + 1 - panel.days).astype(int) <= 2,
+        "year_end": (year + 1 - panel.days).astype(int) <= 12,
+    }
+    columns = {name: np.broadcast_to(on[:, None], panel.shape) for name, on in by_day.items()}
+    columns["log_hours_open_before"] = lag(price_features(panel)["log_hours_open"])
     weekday = (panel.days - np.datetime64("1970-01-05")).astype(int) % 7
     columns["weekday"] = np.broadcast_to(np.eye(7)[weekday, None, :5], (*panel.shape, 5))
     return columns

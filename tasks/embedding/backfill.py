@@ -76,7 +76,10 @@ class Backfill:
             while time.monotonic() < self.deadline and (shard := self.pending.take(size)):
                 yield story_arrays(shard)
 
-        options = {"max_tokens": self.record.max_tokens, "precision": self.settings.precision}
+        options: dict[str, object] = {
+            "max_tokens": self.record.max_tokens,
+            "precision": self.settings.precision,
+        }
         folders = {}
         if self.record.is_folder:
             folders["checkpoint"] = self.record.checkpoint(self.wh.home).folder

@@ -118,8 +118,8 @@ def check_unpacked(size: int, packed: int) -> None:
         )
 
 
-def local_file(path: Path) -> Member:
-    return Member(str(path), partial(path.open, "rb"))
+def local_file(path: Path, origin: str = "", name: str | None = None) -> Member:
+    return Member(origin or str(path), lambda: path.open("rb"), name)
 
 
 def is_hidden(path: PurePosixPath | Path) -> bool:

@@ -93,7 +93,7 @@ def _records(document: Any, score: HeaderScore) -> list[Any]:
             for key, rows in document.items()
             for row in rows
         ]
-    found = [rows for value in values if _is_table(rows := _records(value, score))]
+    found = list(filter(_is_table, (_records(value, score) for value in values)))
     records = max(found, key=lambda rows: (score(list(rows[0])), len(rows)), default=[])
     # An envelope such as {"symbol": "AAPL", "bars": [...]} names the ticker of all its rows.
     shared = {k: v for k, v in document.items() if k in ("symbol", "ticker") and isinstance(v, str)}

@@ -120,7 +120,7 @@ class StampReader:
 def _clock(value: date | datetime | None) -> datetime | None:
     if isinstance(value, datetime):
         return value.replace(tzinfo=None)
-    return value and datetime.combine(value, time())
+    return datetime.combine(value, time()) if value else None
 
 
 def _localised(clock: pa.Array, zone: str) -> pa.Array:

@@ -61,7 +61,7 @@ def read_frame(path: Path, expected: Sequence[str] = ()) -> pd.DataFrame:
     def score(names: Sequence[str]) -> int:
         return len(wanted & {name.strip().casefold() for name in names})
 
-    rows = []
+    rows: list[tuple[str, ...]] = []
     with explaining(str(path)):
         for table in open_tables(local_file(path), score, None):
             for chunk in table.chunks:

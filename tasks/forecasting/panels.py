@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
+from scipy import sparse
 
 from models.errors import UserError
 from models.forecast.panel import BARS, Array, Panel, Stories, Texts
 from models.forecast.recipe import Recipe
 from models.forecast.requirements import FEWEST_STORIES
-from models.forecast.tokens import tokenise
+from models.forecast.tokens import WORDS, tokenise
 from tasks.embedding.encoders import known_encoders
 from tasks.embedding.vectors import read_vectors
 from tasks.forecasting.settings import ForecastSettings
@@ -107,7 +108,8 @@ def as_rows(panel: Panel, start: int, chosen: Array, **grids: Array) -> pd.DataF
 
 
 def _unread(ids: Array) -> Texts:
-    return Texts(ids, tokenise([]), np.zeros((len(ids), 0), "f2"), np.full(len(ids), np.nan))
+    words = sparse.csr_array((len(ids), WORDS), dtype=np.int8)
+    return Texts(ids, words, np.zeros((len(ids), 0), "f2"), np.full(len(ids), np.nan))
 
 
 def _strings(wh: Warehouse, ids: Array, expression: str) -> list[str]:

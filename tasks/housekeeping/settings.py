@@ -9,5 +9,7 @@ class HousekeepingSettings(Section):
     """What the daily run clears out."""
 
     keep_report_days: int = Field(
-        180, ge=1, description="Days for which morning and drift reports are kept once written."
+        default=180,
+        ge=1,
+        description="Days for which morning and drift reports are kept once written.",
     )

@@ -3,12 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from models.errors import UserError
-from tasks.files.members import Member, is_hidden
+from tasks.files.members import is_hidden, local_file
 from tasks.files.options import KINDS, ImportOptions, Kind
 from tasks.sources.settings import InboxSettings
 from warehouse.files import atomic_path, checksum, stamp
@@ -60,9 +59,7 @@ class Inbox:
         for path in self.new:
             folder = path.relative_to(self._home.inbox).parts[0]
             try:
-                found[next((k for k in KINDS if k == folder), None) or self._kind(path)].append(
-                    path
-                )
+                found[folder if folder in KINDS else self._kind(path)].append(path)
             except UserError as error:
                 self.unsorted.append(str(error))
                 self.failures[self._home.relative(path)] = str(error)
@@ -71,9 +68,7 @@ class Inbox:
     def _kind(self, path: Path) -> Kind:
         from tasks.files.reader import kind_of
 
-        return kind_of(
-            Member(self._home.relative(path), partial(path.open, "rb")), self.options.encoding
-        )
+        return kind_of(local_file(path, self._home.relative(path)), self.options.encoding)
 
     def settle(self, batches: Mapping[Path, Sequence["Batch"]]) -> None:
         """Record the files that went in whole, as they were before they were read."""

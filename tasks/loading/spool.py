@@ -4,12 +4,11 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from models.errors import UserError
-from tasks.files.members import Member
+from tasks.files.members import local_file
 from tasks.files.options import KINDS, ImportOptions, Kind
 from tasks.loading.inbox import HINT, Inbox
 from tasks.loading.renames import rename_stored
@@ -76,13 +75,13 @@ def _load(
         for path in spooled:
             _, source, subject = path.stem.split(" ")
             sources.add(source)
-            member = Member(f"{source} {unquote(subject)}", partial(path.open, "rb"), path.name)
+            member = local_file(path, f"{source} {unquote(subject)}", path.name)
             load.add(member, _FROM_A_SOURCE, source)
         pulled = list(load.staging.batches)
         batches = {}
         for path in dropped:
             first = len(load.staging.batches)
-            member = Member(wh.home.relative(path), partial(path.open, "rb"))
+            member = local_file(path, wh.home.relative(path))
             load.add(member, checked(kind, inbox.options))
             batches[path] = load.staging.batches[first:]
         outcome = load.finish(", ".join(sorted(sources)))

@@ -46,10 +46,13 @@ def check_health(wh: Warehouse, market: MarketSettings, moment: Moment) -> Outco
             "SELECT success, critical, failure, examples FROM checks "
             "WHERE suite = 'health' AND day = ? ORDER BY rowid",
             [moment.day],
-        ).fetchall()
-    held = sum(success for success, *_ in checks)
+        ).df()
+    held = checks["success"].sum()
     outcome = Outcome(f"{held} of {len(checks)} expectations hold for {len(rows):,} tickers")
-    for success, critical, failure, examples in checks:
+    outcome.tables["checks"] = checks.rename(
+        columns={"success": "held", "failure": "guards against"}
+    )
+    for success, critical, failure, examples in checks.itertuples(index=False):
         if not success:
             (outcome.problems if critical else outcome.notes).append(f"{failure}: {examples}")
     return outcome

@@ -31,7 +31,7 @@ class _Session(requests.Session[requests.Response]):
         super().__init__(impersonate="chrome", curl_options=limit)
         self._mirror = mirror
 
-    def request(self, method: Any, url: str, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def request(self, method: Any, url: str, *args: Any, **kwargs: Any) -> Any:
         if self._mirror:
             url = self._mirror.rstrip("/") + re.sub(r"^https://[^/]+", "", url)
         reply = super().request(method, url, *args, **kwargs)

@@ -53,7 +53,7 @@ def test_known_at_goes_by_arrival_not_by_publication(published):
         f"SELECT count_if(published_at <= '2024-06-03 13:00Z'), count_if({late}) FROM news"
     )
     assert arrived_late > 0
-    assert published.rows("SELECT count(*) FROM known_at('news', '2024-06-03 09:00-04')") == [
+    assert published.rows("SELECT count(*) FROM known_at('news', '2024-06-03 09:00:00-04')") == [
         (by_then - arrived_late,)
     ]
     assert published.rows("SELECT max(day)::TEXT FROM known_at('prices', '2024-06-03 13:00Z')") == [

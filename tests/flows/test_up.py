@@ -8,15 +8,18 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import httpx
 import psutil
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.unattended import Up, wait_for
 from flows.orchestration.deployments import definition, exchange_schedule
 from tasks.market import MarketSettings, sync_market
+from warehouse.home import Home
+from warehouse.store import Warehouse
 
 HOSTILE = (
     "<script>window.hacked=1</script><img src=x onerror=hacked=1> [link](http://x.invalid) *a* | b"
@@ -85,14 +88,31 @@ def test_every_deployment_has_a_described_form(up):
 def test_sign_in_start_a_deployment_and_open_its_artifacts(up, home):
     day = home.market.days[-5]
     home.advance(day)
-    (home.home / "inbox/posts/hostile.json").write_text(
-        json.dumps([{"ticker": "ZZAAA", "published_at": f"{day}T10:00Z", "text": HOSTILE}])
-    )
+    shutil.rmtree(home.home / "inbox/posts")
+    # An import would strip the tags.
+    with Warehouse(Home(home.home)).write("the test") as db:
+        db.execute("UPDATE posts SET text = ?", [HOSTILE])
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.route(lambda url: not url.startswith(up.url), lambda route: route.abort())
         page.goto(up.url)
-        raise NotImplementedError
+        page.get_by_role("textbox").fill(up.server.sign_in)
+        page.get_by_role("button", name="Login").click()
+        page.get_by_role("link", name="Deployments").click()
+        page.get_by_role("link", name="daily").first.click()
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_role("menuitem", name="Quick run").click()
+        page.get_by_role("button", name="View run").click()
+        page.wait_for_url("**/flow-run/*")
+        assert up.wait(urlsplit(page.url).path.rpartition("/")[2])["name"] == "Completed"
+        page.reload()
+        expect(page.get_by_text("Completed", exact=True).first).to_be_visible(timeout=30_000)
+        page.get_by_role("tab", name="Artifacts").click()
+        for artifact, shown in (("forecasts", "gap (not tradable)"), ("top-posts", HOSTILE)):
+            page.get_by_role("heading", name=artifact, exact=True).click()
+            expect(page.get_by_text(shown, exact=True).first).to_be_visible(timeout=30_000)
+            assert page.evaluate("window.hacked") is None
+            page.go_back()
 
 
 def test_a_holiday_is_skipped(up, home):

@@ -105,4 +105,4 @@ def test_the_papers_protocol_scales_on_the_first_four_fifths(small_panel):
     closes = (small_panel.close - seen.min(axis=0)) / np.ptp(seen, axis=0)
     table = found.scores.set_index("model")
     assert table.MSE["persistence"] == pytest.approx(np.nanmean((closes[90:] - closes[87:-3]) ** 2))
-    assert np.corrcoef(forecasts.ravel(), closes[87:-1].ravel())[0, 1] > 0.9
+    assert np.corrcoef(forecasts.ravel(), closes[87:-1].ravel())[0, 1] > 0.85

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.evaluation.audit import audit, audit_recipes
+from models.evaluation.audit import audit, audit_recipes, rewrite_future
 from models.evaluation.walk import fit_here
 from models.forecast import scaling
 from models.forecast.features import moves
@@ -59,6 +59,15 @@ def scaler_fitted_on_everything(panel):
     model = fit(panel, "ridge")
     model.scaler = scaling.fit_scaler(scaling.stack(price_inputs(panel, "gap"))[panel.member])
     return model.predict(panel, ROW)
+
+
+def test_a_later_split_changes_not_one_bit_of_the_inputs(panel):
+    before, after = (
+        scaling.stack(price_inputs(given, "volatility"))[:ROW].tobytes()
+        + moves(given).daily[:ROW].tobytes()
+        for given in (panel, rewrite_future(panel, ROW))
+    )
+    assert before == after
 
 
 def the_days_own_open(panel):

@@ -187,7 +187,7 @@ def test_t5_small_learns_pairs_and_answers_the_same_either_way_round(bare, pairs
     import_pairs(bare.wh, [pairs_file], now)
     with pytest.raises(UserError, match="pairs train"):
         compare_posts(Judge(bare.scorer(), "t5"), "a", "b")
-    train_t5(bare.wh, bare.settings, bare.moment(), "train", "en", 4, 12)
+    train_t5(bare.wh, bare.settings, bare.moment(), "train", "en", 4, 30)
     judge = Judge(bare.scorer(), "t5")
     outcome = answer_pairs(judge, "train", None, 0, None)
     assert next(iter(outcome.tables.values()))["right"].tolist() == [8, 8]

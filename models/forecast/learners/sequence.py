@@ -75,7 +75,9 @@ class SequenceLearner(Learner):
         features = torch.from_numpy(inputs).to(device)
         days = torch.stack([network.project(features, rows, np.array(t)) for t in range(tickers)])
         windows = days.unfold(1, window, 1).transpose(2, 3).flatten(0, 1)
-        last = torch.cat([network.core(batch)[:, -1] for batch in windows.split(WINDOWS_AT_ONCE)])
+        last = torch.cat(
+            [network.core(batch)[:, -1] for batch in torch.split(windows, WINDOWS_AT_ONCE)]
+        )
         return last.view(tickers, -1).T.cpu().numpy().astype(np.float64)
 
 

@@ -27,7 +27,7 @@ def solve_ridge(rows: Array | sparse.csr_array, wanted: Array, penalty: float) -
         residual -= step * pushed
         energy, before = _dots(residual, residual * inverse), energy
         direction = residual * inverse + energy / before * direction
-    return weights
+    return np.asarray(weights)
 
 
 def _dots(left: Array, right: Array) -> Array:

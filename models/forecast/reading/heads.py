@@ -4,7 +4,7 @@ import numpy as np
 
 from models.forecast.features import moves, squash
 from models.forecast.grids import lag, trailing_mean
-from models.forecast.labels import labels, traded
+from models.forecast.labels import labels, log_volume
 from models.forecast.panel import Array, Panel
 from models.forecast.targets import units
 
@@ -28,7 +28,7 @@ def story_labels(known: Panel) -> Array:
     move = moves(known)
     stir = move.relative(move.range - lag(trailing_mean(move.range, 22)))
     ahead = move.relative(_surprise(move.range))
-    crowd = np.nan_to_num(move.relative(_surprise(traded(known, known.volume))))
+    crowd = np.nan_to_num(move.relative(_surprise(log_volume(known))))
     drift = units(known, "return").learned(labels(known, "return"))
     daytime = [lag(move.surprise(move.daily, 4)), lag(stir), ahead, crowd, drift]
     overnight = [move.surprise(move.gap, 4), stir, ahead, crowd, drift]

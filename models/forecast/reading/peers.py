@@ -17,5 +17,5 @@ def spill_over(scores: Array, moves: Array, wanted: Array) -> Array:
         length = np.sqrt((past**2).sum(axis=0))
         unit = past / np.where(length > 0, length, 1)
         others = unit.T @ (unit @ scores[day]) - scores[day] * (length > 0)
-        spilled[day] = others / np.sqrt(max(np.count_nonzero(length), 1))
+        spilled[day] = others / np.sqrt(max(int(np.count_nonzero(length)), 1))
     return spilled

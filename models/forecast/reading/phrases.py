@@ -32,7 +32,7 @@ def find_names(panel: Panel) -> dict[str, Array]:
     stories = np.bincount(panel.stories.ticker)
     share = count / stories[ticker]
     _, same_word = np.unique(word, return_inverse=True)
-    others = np.count_nonzero(stories) - 1
+    others = int(np.count_nonzero(stories)) - 1
     elsewhere = (np.bincount(same_word, share)[same_word] - share) / max(others, 1)
     is_name = (share > NAME_SHARE) & (share > NAME_LIFT * elsewhere) & (count >= NAME_COUNT)
     is_name &= others > 1

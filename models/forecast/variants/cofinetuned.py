@@ -63,7 +63,9 @@ class LastLayer(TextNetwork):
         scores = torch.einsum("nhd,hdw->nhw", query, keys) @ tokens.transpose(1, 2)
         attended = scores.masked_fill(padding[:, None], -torch.inf).softmax(dim=-1) @ tokens
         joined = torch.einsum("nhw,hdw->nhd", attended, values).flatten(1)
-        mixed = layer["mixed_norm"](tokens[:, 0] + layer["mix"](joined + layer["value"].bias))
+        mixed = layer["mixed_norm"](
+            tokens[:, 0] + layer["mix"](joined + layer["value"].get_parameter("bias"))
+        )
         widened = nn.functional.gelu(layer["widen"](mixed))
         output: Tensor = layer["output_norm"](mixed + layer["narrow"](widened))
         return output

@@ -37,7 +37,7 @@ class Siamese(Variant):
     def label(self, known: Panel) -> Array:
         # The stories of row D are the paper's day t = D - 1, labelled close[t-1] to open[t+1].
         move = moves(known)
-        return np.expm1(lag(move.daily) + move.gap)
+        return np.asarray(np.expm1(lag(move.daily) + move.gap))
 
     def daily_vectors(self, panel: Panel) -> tuple[Array, Array]:
         return panel.mean_vectors()
