@@ -1,6 +1,7 @@
 """The `newstape` command. Each command imports what it needs only when it runs."""
 
 import errno
+import io
 import logging
 import sys
 from importlib import import_module
@@ -37,6 +38,8 @@ accept_home(newstape)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as under cron
     logging.getLogger("warehouse").addHandler(logging.StreamHandler())
     try:
         newstape(prog_name="newstape")

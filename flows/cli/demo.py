@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from datetime import date
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -15,7 +16,10 @@ from flows.runtime import start_run
 from flows.settings import create_home, parse_settings
 from models.errors import UserError
 from models.market import FEEDS, Market, generate_market
+from tasks.embedding.vectors import current_encoder
 from tasks.files.options import Kind
+from tasks.forecasting.backtests.plan import plan_backtest
+from tasks.forecasting.backtests.run import run_backtest
 from tasks.loading.importing import import_files
 from warehouse.home import HOME_VARIABLE, Home
 from warehouse.store import Warehouse
@@ -28,10 +32,13 @@ SETTINGS = {
 }
 LABEL = "Everything here is generated: no company, headline, post or price is real."
 DAILY = "flows.daily:daily"
-QUERY = "select ticker, value, realised from forecasts where target = 'gap' order by day, value"
+QUERY = (
+    "select ticker, value, realised from forecasts where target = 'gap' order by day, value desc"
+)
 FEED_DIES = -4  # trading days from the end, as below
 FIRST_RUN = -6
 SPLIT = -40
+BACKTEST_FROM = -90
 
 
 def run_demo(home: Home) -> None:
@@ -44,14 +51,25 @@ def run_demo(home: Home) -> None:
         for kind, path in _write_files(market, home.root / "generated"):
             run.step(path.name, import_files, run.wh, kind, [path], run.settings.market, run.now)
     with with_server(home, DAILY):
-        for day in (market.days[FIRST_RUN], market.days[-1]):
-            say()
-            resolve_name(DAILY)(as_of=day)
+        say()
+        resolve_name(DAILY)(as_of=market.days[FIRST_RUN])
+        say()
+        _backtest(market.days[BACKTEST_FROM], market.days[FIRST_RUN - 1])
+        say()
+        resolve_name(DAILY)(as_of=market.days[-1])
     with Warehouse(home).snapshot() as db:
         print_day(db, market.days[-1])
     say(f"\n{LABEL}")
     say(f"The report: {home.reports / 'morning' / f'{market.days[-1]}.html'}")
     say(f'Try: newstape --home {shlex.quote(str(home.root))} sql "{QUERY}"')
+
+
+def _backtest(first: date, last: date) -> None:
+    """So that the report has a verdict on the text."""
+    with start_run("backtest") as run:
+        plan = plan_backtest(run.wh, run.moment(), first, last)
+        encoder = current_encoder(run.wh, run.settings.encoder)
+        run.step("backtest", run_backtest, run.wh, run.settings.forecast, encoder, plan)
 
 
 def _make_room(home: Home) -> None:

@@ -19,7 +19,7 @@ _UNSEEN = re.compile(r"<(script|style)\b[^<>]*>.*?(?:</\1\s*>|$)|<!--.*?(?:-->|$
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}|<!\[CDATA\[|\]\]>", re.I)
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK}){_ATTRIBUTES}", re.I)
 _ENTITY = re.compile(r"&#?\w{1,31};")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _UNTIDY = r"<|&#?\w+;|  |[\x00-\x1f\x7f\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}]"
 
 

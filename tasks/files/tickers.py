@@ -1,6 +1,7 @@
 """One spelling for each ticker (Yahoo's), and finding tickers in text and in file names."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 _TICKER = re.compile(r"\^?[A-Z0-9][A-Z0-9&]{0,11}(?:-[A-Z0-9]{1,4}){0,2}(?:\.[A-Z]{1,3}|=[XF])?")
@@ -61,7 +62,8 @@ _NOT_TICKERS = frozenset(
 
 def normalise_ticker(text: str) -> str | None:
     """`brk.b`, `$BRK-B` and `NYSE:BRK/B` give `BRK-B`. None if the text cannot be a ticker."""
-    ticker = _US_VENUE.sub("", text.strip().upper().removeprefix("$"))
+    text = unicodedata.normalize("NFKC", text).rstrip("\0")
+    ticker = _US_VENUE.sub("", text.strip().upper().removeprefix("$").removesuffix("."))
     ticker = _SHARE_CLASS.sub(r"-\1", ticker)
     ticker = re.sub(r"(?<=\d{6})\.SH$", ".SS", ticker)
     return ticker if _TICKER.fullmatch(ticker) else None
@@ -71,7 +73,8 @@ def split_tickers(cell: str) -> list[str | None]:
     """The tickers of a cell such as `AAPL, MSFT` or `['AAPL']`; [None] if there is none."""
     if cell.strip().upper() in ("N/A", "NAN", "NULL", "NONE"):
         return [None]
-    found = (normalise_ticker(part.strip(" '\"")) for part in re.split(r"[,;|\[\]]", cell))
+    parts = re.split(r"[,;|]", cell.strip("[] "))
+    found = (normalise_ticker(part.strip(" '\"")) for part in parts if "\x1b" not in cell)
     return [*dict.fromkeys(ticker for ticker in found if ticker)] or [None]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from models.errors import UserError
 from tasks.files.stamp_formats import parse_stamp
 from tasks.files.text import strip_html
-from tasks.files.tickers import cashtags, normalise_ticker, ticker_in_name
+from tasks.files.tickers import cashtags, normalise_ticker, split_tickers, ticker_in_name
 
 
 @pytest.fixture
@@ -118,10 +118,15 @@ def test_any_instant_survives_being_written(moment, quarters, layout):
     assert parse_stamp(moment.strftime(layout), None) == moment
 
 
+def test_a_cell_gives_its_tickers_and_no_part_of_anything_else():
+    assert split_tickers("['AAPL', 'brk.b']") == ["AAPL", "BRK-B"]
+    assert split_tickers("\x1b[1;32mAAPL\x1b[0m") == split_tickers("AAPL[1]x") == [None]
+
+
 def test_tickers_have_one_spelling():
     spellings = {
         "BRK-B": ["brk.b", " $BRK-B", "NYSE:BRK/B"],
-        "AAPL": ["aapl.us", "NASDAQ: AAPL", "AAPL US Equity"],
+        "AAPL": ["aapl.us", "NASDAQ: AAPL", "AAPL US Equity", "ＡＡＰＬ", "AAPL.", "AAPL\0"],
         "600028.SS": ["600028.SH"],
         **{ticker: [ticker] for ticker in ("NA", "T", "0700.HK", "VOD.L", "7203.T", "^GSPC")},
         None: ["", "Apple Inc.", "<b>", "../x", "=1+1"],
@@ -163,6 +168,7 @@ def test_cashtags():
         ("Apple&amp;apos;s &lt;i&gt;day&lt;/i&gt;", "Apple's day"),
         ("Hi<script>alert(1)</script>\n\tthere&nbsp;", "Hi there"),
         ("AbbVie <ABBV.N>, AT&T, R&D&copy", "AbbVie <ABBV.N>, AT&T, R&D&copy"),
+        ("\x1b[1;32mUp\x1b[0m [5m]", "Up [5m]"),
         ("P/E < 10 and a<b but c>d", "P/E < 10 and a<b but c>d"),
     ],
 )
