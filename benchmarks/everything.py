@@ -1,7 +1,8 @@
-"""Times every command, the daily deployment and the SQL recipes, with peak memory, at three sizes.
+"""Times every command, the daily deployment and the SQL recipes, with peak memory, at four sizes.
 
-    python -m benchmarks.everything [--data DATA] [--sizes demo us large] [--no-backtest]
+    python -m benchmarks.everything [--data DATA] [--sizes demo us large long] [--no-backtest]
 
+`large` has ten times the tickers of `us`, and `long` its tickers with ten times the history.
 The encoder is BERT-base. The vectors of past texts are random, since encoding them would take
 hours, so the forecasts mean nothing; each timed day brings 500 texts that are really encoded.
 """
@@ -49,7 +50,8 @@ def history(size: str, data: Path | None) -> Frames:
     if size == "demo":
         market = generate_market(seed=11)
     else:
-        market = generate_market(1000, 756, seed=12, news_per_day=9.6, posts_per_day=0.13)
+        shape = (1000, 756) if size == "large" else (DAILY_TICKERS, 7132)
+        market = generate_market(*shape, seed=12, news_per_day=9.6, posts_per_day=0.13)
         # As in real news, about half the rows bring a new text.
         editions = np.random.default_rng(0).integers(16, size=len(market.news))
         market.news["title"] += ", edition " + pd.Series(editions).astype(str)
@@ -73,7 +75,7 @@ def fresh_news(tickers: list[str], cutoff: datetime) -> pd.DataFrame:
 def store_random_vectors(wh: Warehouse) -> None:
     record = configured_encoder(wh, load_settings(wh.home).encoder)
     with wh.read() as db:
-        listing = db.execute("SELECT text_id FROM texts GROUP BY 1 ORDER BY min(day), 1")
+        listing = db.execute("SELECT text_id FROM texts GROUP BY 1 ORDER BY min(kind), min(day), 1")
         text_ids = listing.fetchnumpy()["text_id"]
     rng = np.random.default_rng(0)
     stock = rng.standard_normal((50_000, record.width), np.float32).astype(np.float16)
@@ -175,11 +177,11 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds us/ and posts/")
-    parser.add_argument("--sizes", nargs="+", choices=["demo", "us", "large"])
+    parser.add_argument("--sizes", nargs="+", choices=["demo", "us", "large", "long"])
     parser.add_argument("--no-backtest", action="store_true")
     parser.add_argument("--keep", type=Path, help="keep the homes in this folder")
     arguments = parser.parse_args()
-    sizes = arguments.sizes or ["demo", *["us"] * bool(arguments.data), "large"]
+    sizes = arguments.sizes or ["demo", *["us"] * bool(arguments.data), "large", "long"]
     if "us" in sizes and not arguments.data:
         parser.error("the size us needs --data")
     table: dict[str, dict[str, str]] = {}
@@ -189,14 +191,14 @@ def main() -> None:
             folder.mkdir(parents=True)
             bench = Bench(history(size, arguments.data), folder)
             stages = [bench.set_up, bench.daily, bench.reading, bench.backtest]
-            for stage in stages[: -1 if arguments.no_backtest else None]:
+            for stage in stages[: -1 if arguments.no_backtest or size == "long" else None]:
                 for name, seconds, mb in stage():
                     figure = f"{seconds:.{2 if seconds < 1 else 1}f} s, {mb:.0f} MB"
                     table.setdefault(name, {})[size] = figure
                     print(f"{size}: {name}: {figure}", flush=True)
     print(f"\n| | {' | '.join(sizes)} |\n|{' --- |' * (len(sizes) + 1)}")
     for name, figures in table.items():
-        print(f"| {name} | {' | '.join(figures.values())} |")
+        print(f"| {name} | {' | '.join(figures.get(size, '') for size in sizes)} |")
 
 
 if __name__ == "__main__":

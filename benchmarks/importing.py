@@ -9,14 +9,12 @@ NEWS.parquet has ticker, published_at, title, summary and url. Each time is of a
 
 import argparse
 import csv
-import os
 import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -34,6 +32,12 @@ with duckdb.connect(sys.argv[2]) as db:
         ) = 1
     ''', [sys.argv[1]])
 """
+TIMER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 FNSPID_HEADER = (
     "Unnamed: 0,Date,Article_title,Stock_symbol,Url,Publisher,Author,Article,Lsa_summary,"
     "Luhn_summary,Textrank_summary,Lexrank_summary"
@@ -42,14 +46,10 @@ FNSPID_HEADER = (
 
 def measure(*command: object) -> tuple[float, float]:
     """Seconds and peak MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[:3]} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    # A process inherits its parent's peak memory, so a small one starts the command.
+    timer = [sys.executable, "-S", "-c", TIMER, *map(str, command)]
+    seconds, peak = subprocess.run(timer, stdout=subprocess.PIPE, check=True).stdout.split()
+    return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def import_news(path: Path, scratch: Path, *options: str, tickers: str = "") -> tuple[float, float]:

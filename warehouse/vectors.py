@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # How long a snapshot that an analyst has open can go on reading files that were since merged.
 RETIRED_FILE_LIFE = timedelta(days=3)
-ROW_GROUP = 1024
+ROW_GROUP = 256  # the fewest vectors that a read decodes
 
 _TEXT_ID = ("BIGINT", "Joins to news and posts.")
 # For each view, its comment, and the type and comment of each column of its files.

@@ -6,6 +6,9 @@ the next. So features are compared only among posts of one stance and week, a st
 once however many posts it drew, and the stance's own weight moves with the number of windows seen.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -34,6 +37,25 @@ class Projection(BaseModel):
         return np.asarray(vectors @ np.array(self.direction) + self.offset)
 
 
+@dataclass(frozen=True)
+class Components:
+    """The vectors' main principal axes, and each vector's place along them."""
+
+    centre: Floats
+    axes: Floats
+    scores: Floats
+
+    @classmethod
+    def of(cls, vectors: NDArray[np.floating]) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
+        sample = vectors[:: -(-len(vectors) // _COMPONENT_SAMPLE)].astype(float)
+        centre = sample.mean(axis=0)
+        _, sizes, axes = randomized_svd(sample - centre, _COMPONENTS, n_iter=3, random_state=0)
+        axes = axes[sizes > 1e-6].T
+        return cls(centre, axes, vectors @ axes - centre @ axes)
+
+
 def log_outcome(outcome: Floats, metric: Metric) -> Floats:
     """The outcome on a log scale, in the same order."""
     return np.asarray(direction(metric) * np.log(np.abs(outcome) + _OUTCOME_FLOOR))
@@ -41,7 +63,7 @@ def log_outcome(outcome: Floats, metric: Metric) -> Floats:
 
 def learn(
     features: pd.DataFrame,
-    vectors: NDArray[np.floating],
+    components: Components,
     outcomes: pd.DataFrame,
     metric: Metric,
     window: int,
@@ -56,8 +78,8 @@ def learn(
     weight = 1 / np.bincount(stock_month)[stock_month]
 
     names = [name for name in prior if name not in _FIXED]
-    centre, axes = _principal_axes(vectors)
-    design = np.column_stack([features[names].to_numpy(dtype=float), (vectors - centre) @ axes])
+    centre, axes = components.centre, components.axes
+    design = np.column_stack([features[names].to_numpy(dtype=float), components.scores])
     per_post = [name in (*TEXT_FEATURES, "author_record") for name in names]
     penalty = np.where([*per_post, *[True] * axes.shape[1]], _POST_PENALTY, _STOCK_PENALTY)
     change = _ridge_within(design, residual, weight, _groups(side, ordinal // 5), penalty)
@@ -74,15 +96,6 @@ def learn(
 def _groups(*keys: NDArray[np.generic]) -> NDArray[np.int64]:
     frame = pd.DataFrame(dict(enumerate(keys)))
     return np.asarray(frame.groupby(list(frame.columns)).ngroup())
-
-
-def _principal_axes(vectors: NDArray[np.floating]) -> tuple[Floats, Floats]:
-    from sklearn.utils.extmath import randomized_svd
-
-    sample = vectors[:: -(-len(vectors) // _COMPONENT_SAMPLE)].astype(float)
-    centre = sample.mean(axis=0)
-    _, sizes, axes = randomized_svd(sample - centre, _COMPONENTS, n_iter=3, random_state=0)
-    return centre, axes[sizes > 1e-6].T
 
 
 def _ridge_within(

@@ -8,8 +8,6 @@ from models.forecast.labels import labels
 from models.forecast.panel import Array, Panel
 from models.forecast.targets import units
 
-BASELINES = ("zero", "persistence", "har")
-
 
 def _har_inputs(panel: Panel) -> Array:
     usual, features = units(panel, "volatility").offset, price_features(panel)

@@ -29,12 +29,14 @@ def drivers(model: Forecaster, panel: Panel) -> pd.DataFrame:
         return found.dropna()
     salience = sum(variant.salience(panel.keeping(today)) for variant in model.variants.values())
     rank = pd.Series(salience).groupby(found["ticker"]).rank(method="first", ascending=False)
-    columns = model.columns(panel)
+    columns = model.columns(panel, start)
     shared = {name: values for name, values in columns.items() if name.startswith(SHARED)}
     whole = model.from_columns(panel, columns, start)[0]
     for place in range(1, min(TESTED, int(rank.max())) + 1):
         taken = today[rank == place]
         without = panel.keeping(np.delete(np.arange(len(stories)), taken))
-        change = whole - model.from_columns(without, model.columns(without) | shared, start)[0]
+        change = (
+            whole - model.from_columns(without, model.columns(without, start) | shared, start)[0]
+        )
         found.loc[rank == place, "weight"] = change[stories.ticker[taken]]
     return found.dropna()

@@ -51,7 +51,7 @@ class Moves:
 
 
 def moves(panel: Panel) -> Moves:
-    return panel.once(Moves, lambda: Moves(panel))
+    return panel.once(Moves, lambda: Moves(panel), any_stories=True)
 
 
 def squash(values: Array, limit: float) -> Array:
@@ -61,7 +61,9 @@ def squash(values: Array, limit: float) -> Array:
 
 def price_features(panel: Panel) -> Columns:
     """From the bars before each day, and from the calendar."""
-    return panel.once(price_features, lambda: _from_bars(panel) | _from_calendar(panel))
+    return panel.once(
+        price_features, lambda: _from_bars(panel) | _from_calendar(panel), any_stories=True
+    )
 
 
 def _from_bars(panel: Panel) -> Columns:

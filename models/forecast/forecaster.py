@@ -87,7 +87,7 @@ class Forecaster:
     def predict(self, panel: Panel, start: int) -> Array:
         """Forecasts [days from row `start` on, tickers]; NaN outside the universe."""
         recent, start = self.recent(panel, start)
-        return self.from_columns(recent, self.columns(recent), start)
+        return self.from_columns(recent, self.columns(recent, start), start)
 
     def recent(self, panel: Panel, start: int) -> tuple[Panel, int]:
         """The part of `panel` that forecasts from row `start` on read, and that row in it."""
@@ -98,8 +98,8 @@ class Forecaster:
             lambda: panel.rows(first, len(panel.days)).stories_from(oldest_story),
         ), start - first
 
-    def columns(self, panel: Panel) -> Columns:
-        """The inputs, unless they are not the ones that this model was fitted on."""
+    def columns(self, panel: Panel, start: int) -> Columns:
+        """The inputs of forecasts from row `start` on, unless they are not those of the fit."""
         if self.variants and panel.texts.encoder != self.about["encoder"]:
             raise UserError(
                 f"The {self.target} model reads vectors of {self.about['encoder']}, not of "
@@ -107,7 +107,7 @@ class Forecaster:
             )
         columns = price_inputs(panel, self.target)
         for variant in self.variants.values():
-            columns |= variant.transform(panel)
+            columns |= variant.transform(panel.stories_from(start - self.context - variant.memory))
         if self.about["features"] != FEATURES_VERSION or self.about["inputs"] != list(columns):
             raise UserError(
                 f"The {self.target} model was fitted on other features than this release of "
@@ -116,8 +116,10 @@ class Forecaster:
         return columns
 
     def from_columns(self, panel: Panel, columns: Columns, start: int) -> Array:
-        inputs = scaling.standardise(scaling.stack(columns), **self.scaler)
-        learned = self._average(panel, inputs, start)
+        first = 0 if self.recipe.has_network else start
+        read = {name: values[first:] for name, values in columns.items()}
+        inputs = scaling.standardise(scaling.stack(read), **self.scaler)
+        learned = self._average(panel, inputs, start - first)
         values = units(panel, self.target, self.training.horizon).natural(learned)
         return np.where(panel.member[start:], values, np.nan)
 

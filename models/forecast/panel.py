@@ -66,16 +66,18 @@ class Panel:
     stories: Stories
     texts: Texts
     _memo: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+    _shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.days), len(self.tickers)
 
-    def once(self, key: object, compute: Callable[[], T]) -> T:
-        """Work on this panel that several targets or recipes share."""
-        if key not in self._memo:
-            self._memo[key] = compute()
-        result: T = self._memo[key]
+    def once(self, key: object, compute: Callable[[], T], *, any_stories: bool = False) -> T:
+        """Work that targets or recipes share; with `any_stories`, also `keeping`'s panels."""
+        memo = self._shared if any_stories else self._memo
+        if key not in memo:
+            memo[key] = compute()
+        result: T = memo[key]
         return result
 
     def rows(self, start: int, stop: int) -> Self:
@@ -99,7 +101,9 @@ class Panel:
 
     def keeping(self, stories: Array | slice) -> Self:
         """The same bars with only some of the stories."""
-        return replace(self, stories=self.stories[stories])
+        kept = replace(self, stories=self.stories[stories])
+        object.__setattr__(kept, "_shared", self._shared)
+        return kept
 
     def only(self, tickers: Collection[str]) -> Self:
         chosen = np.isin(self.tickers, list(tickers))

@@ -1,6 +1,7 @@
 """How each target is put to a learner: its price inputs, and the units that it is learned in."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -33,6 +34,11 @@ class Units:
 
 
 def units(panel: Panel, target: str, horizon: int = 1) -> Units:
+    key = units, target, horizon
+    return panel.once(key, lambda: _units(panel, target, horizon), any_stories=True)
+
+
+def _units(panel: Panel, target: str, horizon: int) -> Units:
     if target == "volatility":
         usual = _filled(panel, price_features(panel)["range_22"], TYPICAL_LOG_RANGE)
         return Units(usual, np.ones(panel.shape), limit=10)
@@ -59,9 +65,12 @@ def through_beta(panel: Panel, target: str, name: str, market_wide: Array) -> Co
 
 def price_inputs(panel: Panel, target: str) -> Columns:
     """What every recipe reads from prices and the calendar for this target."""
+    build = _volatility_inputs if target == "volatility" else partial(_direction_inputs, target)
+    return dict(panel.once((price_inputs, target), lambda: build(panel), any_stories=True))
+
+
+def _direction_inputs(target: str, panel: Panel) -> Columns:
     features, move = price_features(panel), moves(panel)
-    if target == "volatility":
-        return _volatility_inputs(panel)
     columns = {
         name: move.relative(values)
         for name, values in features.items()

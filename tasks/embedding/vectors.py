@@ -11,7 +11,7 @@ from tasks.embedding.encoders import configured_encoder, encoder_in_use, known_e
 from tasks.embedding.settings import EncoderSettings
 from warehouse.queries import sql
 from warehouse.store import Warehouse
-from warehouse.vectors import ROW_GROUP, vector_matrix
+from warehouse.vectors import vector_matrix
 
 
 def current_encoder(wh: Warehouse, settings: EncoderSettings) -> str:
@@ -50,14 +50,16 @@ def read_vectors(
     for path, places, positions in zip(*files.select(["path", "places", "positions"]), strict=True):
         file = wh.home.root / path.as_py()
         row, place = positions.values.to_numpy(), places.values.to_numpy()
-        groups, group_of_row = np.unique(row // ROW_GROUP, return_inverse=True)
         try:
-            table = pq.ParquetFile(file).read_row_groups(groups.tolist(), ["vector", "sentiment"])
+            parquet = pq.ParquetFile(file)
+            size = parquet.metadata.row_group(0).num_rows
+            groups, group_of_row = np.unique(row // size, return_inverse=True)
+            table = parquet.read_row_groups(groups.tolist(), ["vector", "sentiment"])
         except (OSError, pa.ArrowException) as error:
             raise UserError(
                 f"{file} is missing or damaged. `newstape embed` encodes its texts again."
             ) from error
-        row = group_of_row * ROW_GROUP + row % ROW_GROUP
+        row = group_of_row * size + row % size
         vectors[place] = vector_matrix(table["vector"])[row]
         sentiment[place] = table["sentiment"].to_numpy()[row]
     return vectors, sentiment

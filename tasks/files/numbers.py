@@ -9,6 +9,7 @@ from models.errors import UserError
 from tasks.files.text import as_text
 
 _DECORATION = r"^(?:US|HK|[ACR])?[$€£¥₹]|[$€£¥₹]$|[\s'’]"
+_NEGATIVE = r"^(?:[−–](.+)|\((.+)\)|(.+)-)$"  # as typesetters and accountants write it
 _SUFFIXES = {"K": "E3", "M": "E6", "B": "E9"}
 _MARKS = {"point": (r"\.", ","), "comma": (",", r"\.")}
 _EITHER = r"^[1-9]\d{0,2}[.,]\d{3}$"
@@ -59,7 +60,8 @@ def _is_number(column: pa.ChunkedArray) -> bool:
 
 def _bare(column: pa.ChunkedArray) -> pa.Array:
     text = pc.utf8_upper(pc.utf8_normalize(as_text(column), "NFKC"))
-    return pc.replace_substring_regex(text, _DECORATION, "")
+    text = pc.replace_substring_regex(text, _DECORATION, "")
+    return pc.replace_substring_regex(text, _NEGATIVE, r"-\1\2\3")
 
 
 def _pattern(decimal: str) -> str:

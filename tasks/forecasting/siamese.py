@@ -6,7 +6,9 @@ from datetime import datetime
 
 from models.forecast.recipe import TARGETS
 from warehouse import registry, vectors
-from warehouse.queries import sql
+from warehouse.lock import hold
+from warehouse.queries import scalar, sql
+from warehouse.schema import read_meta, write_meta
 from warehouse.store import Warehouse
 
 VIEW = "siamese_embeddings"
@@ -15,6 +17,16 @@ TEXTS_AT_ONCE = 50_000
 
 def project_texts(wh: Warehouse, now: datetime) -> None:
     """Add the texts that a champion's network lacks, and drop those of former champions."""
+    with hold(wh.home.state / "siamese.lock", "projecting texts", wh.lock_timeout):
+        with wh.read() as db:
+            if scalar(db, sql(__file__, "projected")) == read_meta(db).get("projected"):
+                return
+        _catch_up(wh, now)
+        with wh.write("projecting texts", bookkeeping=True) as db:
+            write_meta(db, projected=scalar(db, sql(__file__, "projected")))
+
+
+def _catch_up(wh: Warehouse, now: datetime) -> None:
     pending: defaultdict[tuple[str, bytes], list[registry.Model]] = defaultdict(list)
     with wh.read() as db:
         champions = [registry.champion(db, target) for target in TARGETS]
@@ -66,9 +78,4 @@ def _project(wh: Warehouse, encoder: str, packed_ids: bytes, models: list[regist
         columns = {"text_id": ids, "model_id": owner, "vector": vectors.vector_column(projected)}
         vectors.write_file(path, pa.table(columns))
         with wh.write("adding Siamese vectors") as db:
-            # Another run may have got here first.
-            wanted = {"model_id": model.model_id, "encoder": encoder}
-            if len(db.execute(sql(__file__, "unprojected"), wanted).df()) >= len(ids):
-                vectors.add_file(db, wh.home, VIEW, path, model.model_id, len(ids))
-            else:
-                path.unlink()
+            vectors.add_file(db, wh.home, VIEW, path, model.model_id, len(ids))

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from models.erai.corpus import Corpus
 from models.erai.formulas import Metric, prior_weights
-from models.erai.learning import learn
+from models.erai.learning import Components, learn
 from models.erai.ranker import Rankers, Reading
 from models.erai.reader import Posts, Reader
 from models.erai.text import by_language
@@ -99,8 +99,10 @@ class Fitter:
         if distinct >= self.settings.min_outcomes:
             reading = Reading.of(Posts(taught.corpus, taught.frame.assign(copy=0)), reader)
             vectors = read_vectors(self.wh, self.encoder, taught.frame["text_id"].to_numpy())[0]
+            wide = vectors.astype(float)
+            components = Components.of(wide)
             fitted = [
-                self._learned(prior, reading, vectors.astype(np.float32), outcomes, lesson.day)
+                self._learned(prior, reading, wide, components, outcomes, lesson.day)
                 for prior in fitted
             ]
         self.fits += 1
@@ -111,13 +113,14 @@ class Fitter:
         prior: Rankers,
         reading: Reading,
         vectors: np.ndarray,
+        components: Components,
         outcomes: pd.DataFrame,
         day: date,
     ) -> Rankers:
         """The learned rankers if they pass the sanity check, and else the prior."""
         metric = prior.metric
         weights, projection = learn(
-            reading.for_metric(metric), vectors, outcomes, metric, self.settings.window
+            reading.for_metric(metric), components, outcomes, metric, self.settings.window
         )
         learned = prior.model_copy(update={"default": weights, "projection": projection})
         before, after = (each.default_scores(reading, vectors) for each in (prior, learned))

@@ -97,7 +97,8 @@ def _index_faults(raw: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
 
 
 def _index(text: str) -> int | str:
-    return int(text) if text.isdecimal() and str(int(text)) == text else text
+    whole = text.removesuffix(".0")  # as pandas writes a column of numbers that has a gap
+    return int(whole) if whole.isdecimal() and str(int(whole)) == whole else text
 
 
 def _write(path: Path, document: object) -> None:

@@ -74,6 +74,14 @@ def test_a_bad_lexicon_is_refused_with_all_its_batch(bare, tmp_path, now, name, 
     assert bare.rows("FROM lexicons") == []
 
 
+@pytest.mark.parametrize("written", ["−2.75", "(2.75)", "2.75-"])
+def test_a_negative_score_however_it_is_written(tmp_path, written):
+    (tmp_path / "words.csv").write_text(f"word,score\ncrash,{written}\n", encoding="utf-8")
+    assert read_lexicon(tmp_path / "words.csv", None, None).entries.values.tolist() == [
+        ["crash", -2.75]
+    ]
+
+
 def test_importing_a_lexicon_again_replaces_it(bare, tmp_path, now):
     path = written(tmp_path, "a.csv", "token,score\nup,1\ndown,-1\nodd,x\n")
     import_lexicons(bare.wh, [path], now)

@@ -4,7 +4,7 @@ import pytest
 
 from models.erai.evaluation import Jury, equal_footing, top_share
 from models.erai.formulas import prior_weights
-from models.erai.learning import learn
+from models.erai.learning import Components, learn
 
 
 def lesson(days, effect):
@@ -18,9 +18,13 @@ def lesson(days, effect):
     return features, vectors, pd.DataFrame({**where, "mpp": np.exp(logs)})
 
 
+def learned(features, vectors, outcomes):
+    return learn(features, Components.of(vectors), outcomes, "mpp", 60)
+
+
 @pytest.mark.parametrize("feature", ["pro", "author_record"])
 def test_a_planted_effect_is_learned(feature):
-    weights, _ = learn(*lesson(750, lambda features, _: features[feature]), "mpp", 60)
+    weights, _ = learned(*lesson(750, lambda features, _: features[feature]))
     change = pd.Series(weights).drop("vector") - pd.Series(prior_weights("mpp"))
     assert change[feature] == pytest.approx(0.9, abs=0.1)  # shrunk towards the prior
     assert change.drop(feature).abs().max() < 0.1
@@ -28,15 +32,13 @@ def test_a_planted_effect_is_learned(feature):
 
 def test_an_effect_in_the_vectors_is_learned():
     features, vectors, outcomes = lesson(750, lambda _, vectors: 0.2 * vectors[:, 1])
-    _, projection = learn(features, vectors, outcomes, "mpp", 60)
+    _, projection = learned(features, vectors, outcomes)
     assert np.corrcoef(projection.apply(vectors), vectors[:, 1])[0, 1] > 0.95
 
 
 def test_one_bad_quarter_does_not_turn_the_stance_round_but_years_do():
     def side_after(days):
-        return learn(*lesson(days, lambda features, _: -1.8 * features["side"]), "mpp", 60)[0][
-            "side"
-        ]
+        return learned(*lesson(days, lambda features, _: -1.8 * features["side"]))[0]["side"]
 
     assert side_after(60) > 0.6
     assert side_after(1200) < 0

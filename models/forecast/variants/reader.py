@@ -7,6 +7,7 @@ from models.forecast.grids import lag, trailing_mean
 from models.forecast.panel import Array, Panel
 from models.forecast.reading.peers import spill_over
 from models.forecast.reading.scores import apply_scores, fit_scores, story_scores
+from models.forecast.recipe import Training
 from models.forecast.targets import past_events, through_beta
 from models.forecast.variants.base import Variant
 
@@ -16,14 +17,22 @@ SOURCES = ("words", "vectors")
 class Reader(Variant):
     """Cross-fitted scores of words and vectors, for the ticker, its peers and the whole market."""
 
-    memory = STORY_MEMORY
+    def __init__(self, target: str, training: Training) -> None:
+        super().__init__(target, training)
+        self.memory = STORY_MEMORY if target == "volatility" else 0
 
     def fit(self, known: Panel) -> Columns:
         self.state, scores = known.once(Reader, lambda: fit_scores(known))
         return self._inputs(known, scores)
 
     def transform(self, panel: Panel) -> Columns:
-        return self._inputs(panel, apply_scores(panel, self.state))
+        # A day's scores read only its own stories, and `drivers` varies only the last day's.
+        last = panel.stories.day == len(panel.days) - 1
+        earlier = panel.keeping(~last)
+        key = self, earlier.cell.tobytes(), earlier.stories.text.tobytes()
+        before = panel.once(key, lambda: apply_scores(earlier, self.state), any_stories=True)
+        today = apply_scores(panel.keeping(last), self.state)
+        return self._inputs(panel, {name: before[name] + today[name] for name in today})
 
     def salience(self, panel: Panel) -> Array:
         head = "ahead" if self.target == "volatility" else "tone"
