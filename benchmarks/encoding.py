@@ -192,7 +192,10 @@ def main() -> None:
         folder = (options.keep or Path(scratch, "model")).resolve()
         if not (folder / "modules.json").exists():
             write_model(options.model, folder)
-        if set(setups) & set(EXPORTED) and not (folder / "openvino/int8.xml").exists():
+        if (
+            set(setups) & set(EXPORTED)
+            and not (folder / "openvino/openvino_model_int8.xml").exists()
+        ):
             run([options.rival_python, SETUPS, "export", folder])
         # The first load on a machine prepares the int8 graph, as `export` does the rivals'.
         run([sys.executable, "-c", LOAD, folder])

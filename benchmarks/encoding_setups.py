@@ -24,7 +24,7 @@ SENTENCE_TRANSFORMERS = {
     "st openvino int8": (
         "openvino",
         {
-            "file_name": "openvino/int8.xml",
+            "file_name": "openvino/openvino_model_int8.xml",
             "ov_config": {
                 "INFERENCE_PRECISION_HINT": "f32",
                 "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
@@ -41,12 +41,14 @@ def export(folder):
     from sentence_transformers import SentenceTransformer, export_dynamic_quantized_onnx_model
 
     onnx = SentenceTransformer(folder, backend="onnx")
-    onnx[0].auto_model.save_pretrained(f"{folder}/onnx")
+    onnx[0].auto_model.save_pretrained(folder)
     export_dynamic_quantized_onnx_model(onnx, "avx512_vnni", folder)
     converted = SentenceTransformer(folder, backend="openvino")[0].auto_model
-    converted.save_pretrained(f"{folder}/openvino")
+    converted.save_pretrained(folder)
     compressed = nncf.compress_weights(converted.model, mode=nncf.CompressWeightsMode.INT8_SYM)
-    openvino.save_model(compressed, f"{folder}/openvino/int8.xml", compress_to_fp16=False)
+    openvino.save_model(
+        compressed, f"{folder}/openvino/openvino_model_int8.xml", compress_to_fp16=False
+    )
 
 
 def sentence_transformers(name, folder):

@@ -100,7 +100,12 @@ def verify(home: Path, days: list[date], states: list[str]) -> None:
         "SELECT ticker, day FROM universe LEFT JOIN forecasts f USING (ticker, day) "
         f"WHERE day >= '{days[0]}' GROUP BY ALL HAVING count(*) FILTER (isfinite(f.value)) <> 3",
     )
-    assert not query(home, f"FROM forecasts WHERE realised IS NULL AND day < '{days[-2]}'")
+    # A day with no volume has no labels, and the return into it has none either.
+    assert not query(
+        home,
+        f"FROM forecasts f WHERE realised IS NULL AND day < '{days[-2]}' AND NOT EXISTS "
+        "(FROM prices WHERE ticker = f.ticker AND volume = 0 AND day - f.day BETWEEN 0 AND 4)",
+    )
     assert not query(home, f"FROM prices WHERE ticker = '{SPLIT_TICKER}' AND close > 150")
     assert not query(
         home,

@@ -8,6 +8,7 @@ import numpy as np
 from models.evaluation.walk import Fit, Wanted, fit_here, forecast_fold
 from models.forecast.panel import BARS, Array, Panel, Texts
 from models.forecast.recipe import Training
+from models.forecast.requirements import first_fit_row
 
 # Threads and GPUs add up in any order. This allows for that and for no more.
 TOLERANCE = 1e-3
@@ -78,15 +79,15 @@ def audit_recipes(
     panel: Panel, row: int, wanted: Wanted, training: Training, fit: Fit = fit_here
 ) -> list[Audit]:
     """Audit a fold that ends at day `row`, and one fitted at its very cutoff that runs past it."""
-    walk = [
-        range(row - DAYS_EACH_SIDE, row),
-        range(row, min(row + DAYS_EACH_SIDE, len(panel.days))),
-    ]
+    start = max(row - DAYS_EACH_SIDE, first_fit_row(panel, training.horizon))
+    both = range(start, row), range(row, min(row + DAYS_EACH_SIDE, len(panel.days)))
+    walk = [fold for fold in both if fold]
 
     def run(given: Panel) -> list[Array]:
-        earlier = forecast_fold(given, walk[:1], wanted, training, fit)
-        later = forecast_fold(given, walk, wanted, training, fit)
-        pairs = zip(earlier, later, strict=True)
-        return [np.vstack([one.forecasts, other.forecasts[:1]]) for one, other in pairs]
+        made = [
+            forecast_fold(given, walk[: n + 1], wanted, training, fit) for n in range(len(walk))
+        ]
+        grids = (np.vstack([fold.forecasts for fold in each]) for each in zip(*made, strict=True))
+        return [grid[: row + 1 - walk[0].start] for grid in grids]
 
     return audit(run, panel, row)

@@ -1,5 +1,8 @@
+import duckdb
 import httpx
 import pandas as pd
+
+from tests.flows.conftest import OFFLINE
 
 
 def api(server, path, **body):
@@ -57,8 +60,6 @@ def test_a_preview_becomes_final_and_missed_days_are_caught_up(rehearsal, newsta
 
 
 def test_real_data_runs_end_to_end_beside_an_open_client(real_data, newstape, tmp_path):
-    import duckdb
-
     tickers = sorted(path.stem for path in (real_data / "us/prices").iterdir())[20:42]
     news = pd.read_parquet(real_data / "us/news.parquet", filters=[("ticker", "in", tickers)])
     news[news.published_at >= "2020-08-01"].groupby("ticker").sample(
@@ -66,6 +67,8 @@ def test_real_data_runs_end_to_end_beside_an_open_client(real_data, newstape, tm
     ).to_parquet(tmp_path / "news.parquet")
     pd.read_csv(real_data / "posts/posts.csv").tail(300).to_csv(tmp_path / "posts.csv", index=False)
     newstape("init", "--no-sources", "--encoder", "sentence-transformers/all-MiniLM-L6-v2")
+    settings = tmp_path / "home/newstape.toml"
+    settings.write_text(settings.read_text().replace("[ranking]\n", OFFLINE))
     with duckdb.connect(tmp_path / "home/warehouse.duckdb", read_only=True):
         newstape("import", "prices", *(real_data / f"us/prices/{name}.csv" for name in tickers))
         newstape("import", "news", tmp_path / "news.parquet")

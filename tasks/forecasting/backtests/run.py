@@ -166,7 +166,6 @@ def _audit(
                 f"The audit failed. {what}, {made_by.name}'s earlier {target} forecasts moved by "
                 f"{result.change:.2g} standard deviations. Do not trust this model, and report it."
             )
-    return (
-        f"The audit passed. {what} and earlier prices rescaled, no forecast up to it moved by "
-        f"more than {max(result.change for result in audits):.1g} standard deviations."
-    )
+    most = max(result.change for result in audits)
+    by = f" by more than {most:.1g} standard deviations" if most else ""
+    return f"The audit passed. {what} and earlier prices rescaled, no forecast up to it moved{by}."
