@@ -67,7 +67,7 @@ def _start_worker(home: Home, pool: str) -> Child:
         ["worker", "start", "--pool", pool, "--limit", str(RUNS_AT_ONCE[pool])],
         home.prefect / "logs" / f"{pool}-worker.log",
         # Runs share the cores, and threads that spin while they wait slow each other fivefold.
-        {"PREFECT_WORKER_QUERY_SECONDS": "2", "OMP_WAIT_POLICY": "PASSIVE"},
+        {"PREFECT_WORKER_QUERY_SECONDS": "1", "OMP_WAIT_POLICY": "PASSIVE"},
     )
 
 
