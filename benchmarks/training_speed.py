@@ -10,7 +10,7 @@ of its best epoch, and neither clock counts scoring.
 
 import argparse
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +114,9 @@ def main() -> None:
     parser.add_argument("home", type=Path)
     parser.add_argument("--tickers", type=int, default=10)
     parser.add_argument("--days", type=int, default=400)
-    parser.add_argument("--last", help="The last day. By default, the last with prices.")
+    parser.add_argument(
+        "--last", type=date.fromisoformat, help="The last day. By default, the last with prices."
+    )
     parser.add_argument("--target", default="volatility")
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--seeds", type=int, default=3)
