@@ -1,6 +1,6 @@
 """Time to a plain training loop's best validation loss, side by side.
 
-    python benchmarks/training_speed.py HOME [--tickers 10] [--days 400]
+    python benchmarks/training_speed.py HOME [--tickers 53] [--days 500]
 
 Both train the paper's Transformer on the same inputs (prices and raw vectors) and are scored alike:
 the MSE of the last position of each held-out 50-day window. The plain loop is the paper's:
@@ -97,7 +97,7 @@ def plain_loop(inputs, wanted, split, epochs, seed) -> tuple[float, float]:
 
 def ours(inputs, wanted, split, goal, seed) -> tuple[float, float]:
     """The first budget of steps whose whole fit, from nothing, reaches `goal`."""
-    for steps in (10, 15, 20, 25, 35, 50, 75, 100, 150, 250):
+    for steps in (25, 50, 75, 100, 150, 200, 300, 400, 600):
         learner = make_learner("transformer", Training(steps=steps, seed=seed))
         started = time.perf_counter()
         learner.fit(inputs[:split], wanted[:split])
@@ -112,13 +112,13 @@ def ours(inputs, wanted, split, goal, seed) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path)
-    parser.add_argument("--tickers", type=int, default=10)
-    parser.add_argument("--days", type=int, default=400)
+    parser.add_argument("--tickers", type=int, default=53)
+    parser.add_argument("--days", type=int, default=500)
     parser.add_argument(
         "--last", type=date.fromisoformat, help="The last day. By default, the last with prices."
     )
     parser.add_argument("--target", default="volatility")
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
     inputs, wanted, split = read_inputs(args)

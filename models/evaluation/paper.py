@@ -4,6 +4,7 @@ Levels are close to their last value, so persistence is shown beside every model
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ MODELS = (
 )
 TARGET = "scaled close"
 TRAINING_SHARE, DAYS_AHEAD = 0.8, 3
+# A level is nearly its own last value, so no input may be dropped or shrunk.
+TRAINING: dict[str, Any] = {"horizon": DAYS_AHEAD, "input_dropout": 0, "decay": 0.01}
 
 
 def split_row(panel: Panel) -> int:

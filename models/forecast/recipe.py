@@ -59,6 +59,9 @@ class Training:
     steps: int = 600
     seed: int = 0
     stories: int = 1_200_000  # the most that a fit reads, which bounds its memory
+    # A network has hundreds of weak inputs, and without these it learns their noise.
+    input_dropout: float = 0.5
+    decay: float = 2.0
 
 
 def horizon_of(target: str, horizon: int) -> int:

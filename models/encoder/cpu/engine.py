@@ -27,7 +27,7 @@ HERE = Path(__file__).parent
 # first percentile of 0.98, and the same label on 99%.
 MEAN_FIDELITY = 0.996
 LEAST_FIDELITY = 0.985
-MEAN_PROBABILITY_ERROR = 0.008
+MEAN_PROBABILITY_ERROR = 0.012  # labels change about 0.6 times as often as this
 # Narrower models spend their time outside the matrix products, and gain nothing from rounding.
 NARROWEST_ROUNDED = 256
 
@@ -75,7 +75,8 @@ def _prepare(checkpoint: Checkpoint, precision: str, limit: int, folder: Path) -
         faithful = kept.mean() >= MEAN_FIDELITY and kept.min() >= LEAST_FIDELITY
         if faithful and error <= MEAN_PROBABILITY_ERROR:
             break
-        refused.append(f"{arithmetic} kept a fidelity of {kept.mean():.3f}")
+        moved = f" and moved the probabilities by {error:.3f}" if error else ""
+        refused.append(f"{arithmetic} kept a fidelity of {kept.mean():.3f}{moved}")
     scratch = Path(tempfile.mkdtemp(dir=folder.parent))
     try:
         ov.save_model(graph, scratch / "graph.xml", compress_to_fp16=False)

@@ -11,6 +11,7 @@ from models.encoder.hardware import torch_device
 from models.forecast.state import State
 
 CHECK_EVERY, PATIENCE, WARM_UP = 25, 4, 20
+AVERAGED_STEPS = 33
 PRETRAINED_RATE = 1e-5  # for weights under a module named `pretrained`
 
 
@@ -36,10 +37,13 @@ def optimise(
     *,
     steps: int,
     rate: float,
-    decay: float = 0.01,
+    decay: float,
     validation_loss: Callable[[], float] | None = None,
 ) -> float:
-    """AdamW for `steps` batches. With a validation loss, stop early and keep its best weights."""
+    """AdamW for `steps` batches.
+
+    With a validation loss, it keeps the best running average of the weights, and stops early.
+    """
     named = dict(network.named_parameters())
     groups = [
         {"params": [p for name, p in named.items() if "pretrained" not in name], "lr": rate},
@@ -48,22 +52,39 @@ def optimise(
     optimiser = torch.optim.AdamW(groups, weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / WARM_UP, 1))
     best_loss, best_step, best_weights = math.inf, 0, None
+    live = list(named.values())
+    averaged = [values.detach().clone() for values in live]
     for step in range(1, steps + 1):
         network.train()
         optimiser.zero_grad()
         torch.autograd.backward(batch_loss())
-        nn.utils.clip_grad_norm_(named.values(), 1.0)
+        nn.utils.clip_grad_norm_(live, 1.0)
         optimiser.step()
         schedule.step()
-        if validation_loss and (step % CHECK_EVERY == 0 or step == steps):
-            network.eval()
-            with torch.no_grad():
-                loss = validation_loss()
-            if loss < best_loss:
-                best_loss, best_step, best_weights = loss, step, weights_of(network)
-            elif step - best_step >= PATIENCE * CHECK_EVERY:
+        if validation_loss is None:
+            continue
+        with torch.no_grad():
+            for mean, values in zip(averaged, live, strict=True):
+                mean.lerp_(values, min(max(4 / step, 1 / AVERAGED_STEPS), 1))
+        if step % CHECK_EVERY == 0 or step == steps:
+            with _standing_in(averaged, live):
+                network.eval()
+                if (loss := validation_loss()) < best_loss:
+                    best_loss, best_step, best_weights = loss, step, weights_of(network)
+            if step - best_step >= PATIENCE * CHECK_EVERY:
                 break
     if best_weights:
         load_weights(network, best_weights)
     network.eval()
     return best_loss
+
+
+@contextmanager
+def _standing_in(others: list[torch.Tensor], live: list[nn.Parameter]) -> Iterator[None]:
+    own = [values.data for values in live]
+    for values, other in zip(live, others, strict=True):
+        values.data = other
+    with torch.no_grad():
+        yield
+    for values, kept in zip(live, own, strict=True):
+        values.data = kept

@@ -55,11 +55,19 @@ def sinusoids(length: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
 
 
+def _silent_output(width: int) -> nn.Linear:
+    """It starts at no forecast, which is nearly right, so no steps go to unlearning noise."""
+    output = nn.Linear(width, 1)
+    for values in output.parameters():
+        nn.init.zeros_(values)
+    return output
+
+
 class TransformerCore(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.blocks = nn.Sequential(*(Block(size) for _ in range(LAYERS)))
-        self.output = nn.Linear(WIDTH, 1)
+        self.output = _silent_output(WIDTH)
 
     def forward(self, days: Tensor) -> Tensor:
         forecasts: Tensor = self.output(self.blocks(days + sinusoids(days.shape[1]).to(days)))
@@ -70,7 +78,7 @@ class LstmCore(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.lstm = nn.LSTM(WIDTH, size, num_layers=2, dropout=DROPOUT, batch_first=True)
-        self.output = nn.Linear(size, 1)
+        self.output = _silent_output(size)
 
     def forward(self, days: Tensor) -> Tensor:
         forecasts: Tensor = self.output(self.lstm(days)[0])
@@ -92,16 +100,20 @@ class Network(nn.Module):
         super().__init__()
         self.text = text
         self.projection = nn.Linear(inputs + (text.width if text else 0), WIDTH)
+        self.projection.weight.data *= 0.1
         self.core = core(_size_for(core, PARAMETER_BUDGET - count_parameters(self)))
 
-    def project(self, inputs: Tensor, days: Array, tickers: Array) -> Tensor:
+    def project(self, inputs: Tensor, days: Array, tickers: Array, dropout: float = 0) -> Tensor:
         """The projections at these places of the [days, tickers, width] `inputs`."""
         cells = days * inputs.shape[1] + tickers
         rows = inputs.flatten(0, 1)[torch.from_numpy(cells.ravel())]
         if self.text:
             rows = torch.cat([rows, self.text(cells.ravel())], dim=1)
+        rows = rows.view(*cells.shape, -1)
+        if self.training and dropout:  # the same inputs throughout a window
+            rows = rows * nn.functional.dropout(torch.ones_like(rows[..., :1, :]), dropout)
         projected: Tensor = self.projection(rows)
-        return projected.view(*cells.shape, WIDTH)
+        return projected
 
 
 def _size_for(core: Callable[[int], nn.Module], budget: int) -> int:

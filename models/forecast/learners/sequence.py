@@ -48,7 +48,8 @@ class SequenceLearner(Learner):
                 rows = np.maximum(last_cells[:, :1] - window + 1, 0) + np.arange(window)
                 tickers = last_cells[:, 1:]
                 goal = torch.from_numpy(labels[rows, tickers].astype(np.float32)).to(device)
-                forecasts: Tensor = network.core(network.project(features, rows, tickers))
+                projected = network.project(features, rows, tickers, self.training.input_dropout)
+                forecasts: Tensor = network.core(projected)
                 return (forecasts - goal)[goal.isfinite()].square()
 
             def validation_loss() -> float:
@@ -60,6 +61,7 @@ class SequenceLearner(Learner):
                 lambda: errors(examples[rng.integers(len(examples), size=BATCH)], taught).mean(),
                 steps=self.training.steps,
                 rate=RATE,
+                decay=self.training.decay,
                 validation_loss=validation_loss,
             )
         self.state = weights_of(network)

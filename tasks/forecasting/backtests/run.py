@@ -143,7 +143,7 @@ def _as_the_paper(
         recipes = tuple(made_by for made_by in recipes if "scalar" not in made_by.variants)
         notes.append(f"No scalar variant: {panel.texts.encoder} has no sentiment head.")
     job = partial((pool or Pool()).run, "models.evaluation.paper:paper_job", pack(panel))
-    training = vars(replace(settings.training, horizon=paper.DAYS_AHEAD))
+    training = vars(replace(settings.training, **paper.TRAINING))
     forecasts = {}
     with progress("backtest", len(recipes)) as advance:
         for name in (made_by.name for made_by in recipes):
