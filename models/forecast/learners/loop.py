@@ -38,11 +38,13 @@ def optimise(
     steps: int,
     rate: float,
     decay: float,
+    average: bool = False,
     validation_loss: Callable[[], float] | None = None,
 ) -> float:
     """AdamW for `steps` batches.
 
-    With a validation loss, it keeps the best running average of the weights, and stops early.
+    With `average` it ends on a running average of the weights. With a validation loss it ends on
+    the best such average, and stops early.
     """
     named = dict(network.named_parameters())
     groups = [
@@ -61,18 +63,21 @@ def optimise(
         nn.utils.clip_grad_norm_(live, 1.0)
         optimiser.step()
         schedule.step()
-        if validation_loss is None:
+        if not (average or validation_loss):
             continue
         with torch.no_grad():
             for mean, values in zip(averaged, live, strict=True):
                 mean.lerp_(values, min(max(4 / step, 1 / AVERAGED_STEPS), 1))
-        if step % CHECK_EVERY == 0 or step == steps:
+        if validation_loss and (step % CHECK_EVERY == 0 or step == steps):
             with _standing_in(averaged, live):
                 network.eval()
                 if (loss := validation_loss()) < best_loss:
                     best_loss, best_step, best_weights = loss, step, weights_of(network)
             if step - best_step >= PATIENCE * CHECK_EVERY:
                 break
+    if average:
+        with _standing_in(averaged, live):
+            best_weights = weights_of(network)
     if best_weights:
         load_weights(network, best_weights)
     network.eval()

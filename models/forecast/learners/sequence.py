@@ -1,6 +1,7 @@
 """Learners that read a window of days."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from models.forecast.panel import Array
 
 BATCH, RATE = 16, 2e-3
 HELD_OUT_SHARE = 0.15
+FINAL_STEPS = 100
 WINDOWS_AT_ONCE = 256
 
 
@@ -35,7 +37,6 @@ class SequenceLearner(Learner):
         held_out = np.where(row >= split, wanted, np.nan)
         window = min(self.training.window, len(wanted))
         rng = np.random.default_rng(self.training.seed)
-        examples = np.argwhere(np.isfinite(taught))
         # Windows that tile the held-out days, from the last one back.
         ends = np.arange(days[-1], split - 1, -window)
         tiles = np.array([(end, ticker) for end in ends for ticker in range(wanted.shape[1])])
@@ -56,14 +57,17 @@ class SequenceLearner(Learner):
                 batches = np.array_split(tiles, len(tiles) // 32 + 1)
                 return torch.cat([errors(batch, held_out) for batch in batches]).mean().item()
 
-            loss = optimise(
-                network,
-                lambda: errors(examples[rng.integers(len(examples), size=BATCH)], taught).mean(),
-                steps=self.training.steps,
-                rate=RATE,
-                decay=self.training.decay,
-                validation_loss=validation_loss,
+            def batch_loss(labels: Array) -> Callable[[], Tensor]:
+                cells = np.argwhere(np.isfinite(labels))
+                return lambda: errors(cells[rng.integers(len(cells), size=BATCH)], labels).mean()
+
+            steps, train = (
+                self.training.steps,
+                partial(optimise, rate=RATE, decay=self.training.decay),
             )
+            loss = train(network, batch_loss(taught), steps=steps, validation_loss=validation_loss)
+            # The held-out days are the latest, and so the most like those to be forecast.
+            train(network, batch_loss(wanted), steps=min(steps, FINAL_STEPS), average=True)
         self.state = weights_of(network)
         self.metrics = {"parameters": count_parameters(network), "validation_loss": loss}
 
