@@ -61,7 +61,7 @@ class Training:
     stories: int = 1_200_000  # the most that a fit reads, which bounds its memory
     # A network has hundreds of weak inputs, and without these it learns their noise.
     input_dropout: float = 0.5
-    decay: float = 2.0
+    decay: float = 5.0
 
 
 def horizon_of(target: str, horizon: int) -> int:

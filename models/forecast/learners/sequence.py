@@ -20,7 +20,7 @@ from models.forecast.panel import Array
 
 BATCH, RATE = 16, 2e-3
 HELD_OUT_SHARE = 0.15
-FINAL_STEPS = 100
+FINAL_STEPS = 200
 WINDOWS_AT_ONCE = 256
 
 
