@@ -20,7 +20,7 @@ demo: install
 	$(BIN)/newstape demo
 
 test: install $(VENV)/duckdb1
-	$(BIN)/python -m pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(TESTS)
 
 lint: install
 	$(BIN)/ruff check .

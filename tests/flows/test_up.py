@@ -136,8 +136,8 @@ def test_lost_skill_is_notified_and_starts_a_retraining(up, webhook):
 
 
 def test_a_killed_worker_and_server_come_back_and_a_failure_is_notified(up, webhook):
-    for name in ("server", "cpu"):
-        up.child(name).kill()
+    for child in [up.child("server"), up.child("cpu")]:
+        child.kill()
     assert up.run("daily", as_of="2024-06-22")["type"] == "FAILED"
     wait_for(lambda: [told for told in webhook[1] if "not a trading day" in told["text"]])
 

@@ -36,7 +36,9 @@ def test_gaps_stale_prices_and_coverage(load, write, warehouse, days, now, tmp_p
         "No news for over ten trading days: GAPPY",
     ]
     warehouse.publish()
-    assert check() == outcome
+    again = check()
+    assert (again.notes, again.problems) == (outcome.notes, outcome.problems)
+    assert again.tables["checks"].equals(outcome.tables["checks"])
     assert not warehouse.publish()
     assert "STALE" in (warehouse.home.reports / "quality" / "health.html").read_text()
 
