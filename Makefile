@@ -14,7 +14,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 
 # An older client, which the snapshot must still open in.
 $(VENV)/duckdb1: | $(VENV)/installed
-	$(BIN)/python -m pip install --quiet --target $@ 'duckdb==1.4.*'
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $@ 'duckdb==1.4.*'
 
 demo: install
 	$(BIN)/newstape demo
