@@ -1,7 +1,6 @@
 """How each target is put to a learner: its price inputs, and the units that it is learned in."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -65,11 +64,13 @@ def through_beta(panel: Panel, target: str, name: str, market_wide: Array) -> Co
 
 def price_inputs(panel: Panel, target: str) -> Columns:
     """What every recipe reads from prices and the calendar for this target."""
-    build = _volatility_inputs if target == "volatility" else partial(_direction_inputs, target)
-    return dict(panel.once((price_inputs, target), lambda: build(panel), any_stories=True))
+    key = price_inputs, target
+    return dict(panel.once(key, lambda: _price_inputs(panel, target), any_stories=True))
 
 
-def _direction_inputs(target: str, panel: Panel) -> Columns:
+def _price_inputs(panel: Panel, target: str) -> Columns:
+    if target == "volatility":
+        return _volatility_inputs(panel)
     features, move = price_features(panel), moves(panel)
     columns = {
         name: move.relative(values)
@@ -81,7 +82,7 @@ def _direction_inputs(target: str, panel: Panel) -> Columns:
     return columns
 
 
-def past_events(panel: Panel) -> Array:
+def _past_events(panel: Panel) -> Array:
     """Yesterday's unusual volume times its unusual range, which is large after earnings."""
     features, move = price_features(panel), moves(panel)
     surge, swing = features["volume_1"], features["range_1"] - features["range_22"]
@@ -90,7 +91,7 @@ def past_events(panel: Panel) -> Array:
 
 
 def _volatility_inputs(panel: Panel) -> Columns:
-    features, events = price_features(panel), past_events(panel)
+    features, events = price_features(panel), _past_events(panel)
     columns = {
         name: values - features["range_22"] if name.startswith("range_") else values
         for name, values in features.items()

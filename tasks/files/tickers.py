@@ -71,10 +71,10 @@ def normalise_ticker(text: str) -> str | None:
 
 def split_tickers(cell: str) -> list[str | None]:
     """The tickers of a cell such as `AAPL, MSFT` or `['AAPL']`; [None] if there is none."""
-    if cell.strip().upper() in ("N/A", "NAN", "NULL", "NONE"):
+    if cell.strip().upper() in ("N/A", "NAN", "NULL", "NONE") or "\x1b" in cell:
         return [None]
     parts = re.split(r"[,;|]", cell.strip("[] "))
-    found = (normalise_ticker(part.strip(" '\"")) for part in parts if "\x1b" not in cell)
+    found = (normalise_ticker(part.strip(" '\"")) for part in parts)
     return [*dict.fromkeys(ticker for ticker in found if ticker)] or [None]
 
 

@@ -61,10 +61,8 @@ class SequenceLearner(Learner):
                 cells = np.argwhere(np.isfinite(labels))
                 return lambda: errors(cells[rng.integers(len(cells), size=BATCH)], labels).mean()
 
-            steps, train = (
-                self.training.steps,
-                partial(optimise, rate=RATE, decay=self.training.decay),
-            )
+            steps = self.training.steps
+            train = partial(optimise, rate=RATE, decay=self.training.decay)
             loss = train(network, batch_loss(taught), steps=steps, validation_loss=validation_loss)
             # The held-out days are the latest, and so the most like those to be forecast.
             train(network, batch_loss(wanted), steps=min(steps, FINAL_STEPS), average=True)

@@ -8,7 +8,7 @@ from models.forecast.panel import Array, Panel
 from models.forecast.reading.peers import spill_over
 from models.forecast.reading.scores import apply_scores, fit_scores, story_scores
 from models.forecast.recipe import Training
-from models.forecast.targets import past_events, through_beta
+from models.forecast.targets import price_inputs, through_beta
 from models.forecast.variants.base import Variant
 
 SOURCES = ("words", "vectors")
@@ -85,6 +85,6 @@ def _size_inputs(panel: Panel, scores: Columns) -> Columns:
     return columns | {
         "crowd_above_usual": np.maximum(crowd, 0),
         "crowd_by_leads": crowd * scores["leads"],
-        "crowd_by_past_events": crowd * trailing_mean(past_events(panel), 50),
+        "crowd_by_past_events": crowd * price_inputs(panel, "volatility")["events_50"],
         "overnight_surge": np.maximum(columns["overnight_surprise"], 0) ** 2,
     }
