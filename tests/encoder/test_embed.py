@@ -206,9 +206,9 @@ def test_a_damaged_file_is_named_and_encoded_again(warehouse, settings, add_news
     embed(warehouse, settings, None)
     key = current_encoder(warehouse, settings)
     before, _ = read_vectors(warehouse, key, ids)
-    damage(files(warehouse)[0])
+    file = files(warehouse)[0]
+    damage(file)
     with pytest.raises(UserError, match="missing or damaged"):
         read_vectors(warehouse, key, ids)
-    name = files(warehouse)[0].name if files(warehouse) else ""
-    assert f"{name} was missing or damaged" in embed(warehouse, settings, None).problems[0]
+    assert f"{file.name} was missing or damaged" in embed(warehouse, settings, None).problems[0]
     np.testing.assert_array_equal(read_vectors(warehouse, key, ids)[0], before)

@@ -1,6 +1,7 @@
 """Checks of what is stored."""
 
 import json
+from dataclasses import replace
 
 from tasks.market import MarketSettings
 from tasks.moment import moment_for
@@ -37,7 +38,7 @@ def test_gaps_stale_prices_and_coverage(load, write, warehouse, days, now, tmp_p
     ]
     warehouse.publish()
     again = check()
-    assert (again.notes, again.problems) == (outcome.notes, outcome.problems)
+    assert replace(again, tables={}) == replace(outcome, tables={})
     assert again.tables["checks"].equals(outcome.tables["checks"])
     assert not warehouse.publish()
     assert "STALE" in (warehouse.home.reports / "quality" / "health.html").read_text()
